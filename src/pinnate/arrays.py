@@ -1,0 +1,58 @@
+"""The little that differs between NumPy and JAX.
+
+Every numerical kernel takes its array library as `xp`. NumPy runs it at once; JAX compiles it first, which pays only
+on long jobs. JAX is imported only then.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any  # of NumPy or of JAX
+Library: TypeAlias = Any  # the module `numpy` or `jax.numpy`
+
+
+def scan(
+    xp: Library, body: Callable[..., tuple[Any, Any]], carry: Any, *inputs: Sequence[Any], reverse: bool = False
+) -> tuple[Any, Any]:
+    """Run `carry, output = body(carry, *items)` along the inputs. JAX compiles the body once, however long they are."""
+    if xp is not np:
+        from jax import lax
+
+        return lax.scan(lambda state, items: body(state, *items), carry, inputs, reverse=reverse)
+    count = len(inputs[0])
+    outputs: list[Any] = [None] * count
+    for index in reversed(range(count)) if reverse else range(count):
+        carry, outputs[index] = body(carry, *(items[index] for items in inputs))
+    return carry, outputs
+
+
+def bind(kernel: Callable[..., Any], compiled: bool) -> Callable[..., Any]:
+    """Turn `kernel(xp, *arrays)` into a function from NumPy arrays to NumPy arrays."""
+    if not compiled:
+
+        def interpreted(*arrays: Any) -> Any:
+            # A wild trial step may overflow. The caller sees that in the result.
+            with np.errstate(all="ignore"):
+                return kernel(np, *arrays)
+
+        return interpreted
+
+    import jax
+
+    jitted = jax.jit(lambda *arrays: kernel(jax.numpy, *arrays))
+
+    def run(*arrays: Any) -> Any:
+        with jax.enable_x64(True), jax.default_matmul_precision("highest"):
+            return jax.tree.map(np.asarray, jitted(*arrays))
+
+    return run
+
+
+def keep_heap_warm() -> None:
+    """Stop the C allocator from returning each large temporary to the system, which triples a kernel's time.
+
+    glibc recycles blocks up to the size of the largest that it has seen freed, to at most 32 MiB.
+    """
+    np.empty(31 << 20, np.uint8)

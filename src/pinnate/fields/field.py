@@ -1,0 +1,89 @@
+"""What stands for the unknowns."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from pinnate.arrays import Array, Library
+from pinnate.networks import Pullback, Streams
+
+
+class Field(ABC):
+    """A function from points to all the real components of the unknowns, with one flat vector of weights.
+
+    Its jets have the shape (streams, points, components). Kernels take the weights as an argument, so that an
+    optimiser can try others than the field's own.
+    """
+
+    weights: np.ndarray
+
+    def with_weights(self, weights: np.ndarray) -> Self:
+        return replace(self, weights=weights)  # type: ignore[type-var]
+
+    @property
+    @abstractmethod
+    def breadth(self) -> int:
+        """About how many numbers a kernel holds for each point and stream. It sets the size of a chunk."""
+
+    @abstractmethod
+    def prepare(self, x: np.ndarray, streams: Streams) -> Any:
+        """The arrays that the kernels need about these points, whatever the weights."""
+
+    @abstractmethod
+    def jets(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> Array: ...
+
+    @abstractmethod
+    def linearise(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> tuple[Array, Pullback]:
+        """The jets, and the map from their cotangent to Jacobian rows or to a gradient."""
+
+    def at(self, x: np.ndarray, streams: Streams) -> np.ndarray:
+        """The jets with the field's own weights."""
+        return self.jets(np, self.weights, self.prepare(x, streams), streams)
+
+
+@dataclass(frozen=True, eq=False)
+class Sum(Field):
+    """Fields that add up: a network and its corrections, or networks for different unknowns."""
+
+    parts: tuple[Field, ...]
+
+    @staticmethod
+    def of(*fields: Field) -> "Sum":
+        return Sum(tuple(part for field in fields for part in (field.parts if isinstance(field, Sum) else (field,))))
+
+    @property
+    def weights(self) -> np.ndarray:  # type: ignore[override]
+        return np.concatenate([part.weights for part in self.parts])
+
+    @property
+    def breadth(self) -> int:
+        return max(part.breadth for part in self.parts)
+
+    def _split(self, weights: Array) -> Iterator[Array]:
+        stops = itertools.accumulate((len(part.weights) for part in self.parts), initial=0)
+        return (weights[start:stop] for start, stop in itertools.pairwise(stops))
+
+    def with_weights(self, weights: np.ndarray) -> Self:
+        moved = zip(self.parts, self._split(weights), strict=True)
+        return replace(self, parts=tuple(part.with_weights(own) for part, own in moved))
+
+    def prepare(self, x: np.ndarray, streams: Streams) -> Any:
+        return [part.prepare(x, streams) for part in self.parts]
+
+    def jets(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> Array:
+        parts = zip(self.parts, self._split(weights), prepared, strict=True)
+        first, *rest = (part.jets(xp, own, arrays, streams) for part, own, arrays in parts)
+        return sum(rest, first)
+
+    def linearise(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> tuple[Array, Pullback]:
+        parts = zip(self.parts, self._split(weights), prepared, strict=True)
+        jets, pullbacks = zip(*(part.linearise(xp, own, arrays, streams) for part, own, arrays in parts), strict=True)
+
+        def pullback(cotangent: Array, per_point: bool) -> list[Array]:
+            return [piece for pull in pullbacks for piece in pull(cotangent, per_point)]
+
+        return sum(jets[1:], jets[0]), pullback

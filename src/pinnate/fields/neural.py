@@ -1,0 +1,109 @@
+"""A network as a field, and the linear field that its weights' directions span."""
+
+import itertools
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pinnate.arrays import Array, Library
+from pinnate.fields.field import Field
+from pinnate.networks import Inputs, Layer, Network, Pullback, Streams, split_weights
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkField(Field):
+    """`offset + network(inputs(x)) @ spread`, where `spread` gives each output its component and its scale."""
+
+    network: Network
+    inputs: Inputs
+    offset: np.ndarray  # (components,)
+    spread: np.ndarray  # (outputs, components)
+    weights: np.ndarray
+
+    @property
+    def breadth(self) -> int:
+        return self.network.width
+
+    def prepare(self, x: np.ndarray, streams: Streams) -> Any:
+        return self.inputs.jets(x, streams)
+
+    def _physical(self, outputs: Array) -> Array:
+        offset = np.zeros((len(outputs), 1, len(self.offset)), outputs.dtype)
+        offset[0] = self.offset
+        return mix(outputs, self.spread) + offset
+
+    def jets(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> Array:
+        return self._physical(self.network.jets(xp, weights, prepared, streams))
+
+    def linearise(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> tuple[Array, Pullback]:
+        outputs, pull = self.network.linearise(xp, weights, prepared, streams)
+        return self._physical(outputs), lambda cotangent, per_point: pull(mix(cotangent, self.spread.T), per_point)
+
+    def widened(self, width: int, donor: np.ndarray) -> "NetworkField":
+        """The same function on a wider network. New neurons take their weights from `donor`, and feed no old one."""
+        network = replace(self.network, width=width)
+        weights = donor.copy()
+        for wide, narrow in zip(network.matrices(weights), self.network.matrices(self.weights), strict=True):
+            fan_in, fan_out = narrow.shape[1] - 1, narrow.shape[2]
+            wide[:, :fan_in, :fan_out] = narrow[:, :-1]
+            wide[:, fan_in:-1, :fan_out] = 0
+            wide[:, -1, :fan_out] = narrow[:, -1]
+        return replace(self, network=network, weights=weights)
+
+    def tangent(self, most: int) -> "TangentField":
+        """The tangent features of as many of the last layers as have `most` weights, and of the last one at least."""
+        sizes = list(itertools.accumulate(layer.size for layer in reversed(self.network.layers)))
+        count = max(1, sum(size <= most for size in sizes))
+        return TangentField(self, len(sizes) - count, np.zeros(sizes[count - 1]))
+
+
+@dataclass(frozen=True, eq=False)
+class TangentField(Field):
+    """The first-order change of a network when the weights from layer `first` on move by `weights`.
+
+    Its basis functions are sharp wherever the network is. The move is too large to be made in the network itself.
+    """
+
+    origin: NetworkField
+    first: int
+    weights: np.ndarray
+
+    @property
+    def breadth(self) -> int:
+        return self.origin.breadth
+
+    @property
+    def _layers(self) -> list[tuple[Layer, np.ndarray]]:
+        return list(split_weights(self.origin.network.layers, self.origin.weights))
+
+    def prepare(self, x: np.ndarray, streams: Streams) -> Any:
+        q = self.origin.prepare(x, streams)
+        for layer, own in self._layers[: self.first]:
+            q, _ = layer.forward(np, own, q, streams, taped=False)
+        return q
+
+    def jets(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> Array:
+        return self.linearise(xp, weights, prepared, streams)[0]
+
+    def linearise(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> tuple[Array, Pullback]:
+        q, dq, passes = prepared, xp.zeros_like(prepared), []
+        moves = split_weights(self.origin.network.layers[self.first :], weights)
+        for (layer, own), (_, move) in zip(self._layers[self.first :], moves, strict=True):
+            q, tape = layer.forward(xp, own, q, streams, taped=True)
+            dq = layer.tangent(xp, own, tape, move, dq, streams)
+            passes.append((layer, own, tape))
+
+        def pullback(cotangent: Array, per_point: bool) -> list[Array]:
+            cotangent, pieces = mix(cotangent, self.origin.spread.T), []
+            for layer, own, tape in reversed(passes):
+                cotangent, found = layer.backward(xp, own, tape, cotangent, streams, per_point)
+                pieces = found + pieces
+            return pieces
+
+        return mix(dq, self.origin.spread), pullback
+
+
+def mix(jets: Array, matrix: np.ndarray) -> Array:
+    """`jets @ matrix` as one product, in the jets' precision."""
+    return (jets.reshape(-1, len(matrix)) @ matrix.astype(jets.dtype)).reshape(*jets.shape[:-1], -1)

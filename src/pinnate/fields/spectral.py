@@ -1,0 +1,139 @@
+"""A linear field of Chebyshev polynomials, and of sines and cosines along periodic coordinates."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pinnate.arrays import Array, Library
+from pinnate.fields.field import Field
+from pinnate.fields.neural import mix
+from pinnate.networks import Pullback, Streams
+
+
+@dataclass(frozen=True)
+class Modes:
+    """The basis along one coordinate: T₀, T₁, T₂, ..., or 1, sin θ, cos θ, sin 2θ, ... if it is periodic."""
+
+    axis: int
+    low: float
+    high: float
+    periodic: bool
+
+    def table(self, x: np.ndarray, count: int, order: int) -> np.ndarray:
+        """The Taylor coefficients of the first `count` modes, in the shape (order + 1, points, count)."""
+        slope = 2 / (self.high - self.low)
+        unit = (x[:, self.axis] - (self.low + self.high) / 2) * slope
+        table = _fourier(unit, count, order) if self.periodic else _chebyshev(unit, count, order)
+        return table * slope ** np.arange(order + 1.0)[:, None, None]
+
+
+def _fourier(unit: np.ndarray, count: int, order: int) -> np.ndarray:
+    rates = np.pi * np.arange(count // 2 + 1)
+    waves = np.exp(1j * unit[:, None] * rates)
+    series = np.stack([waves * ((1j * rates) ** k / math.factorial(k)) for k in range(order + 1)])
+    return np.stack([series.imag, series.real], axis=-1).reshape(order + 1, len(unit), -1)[..., 1 : count + 1]
+
+
+def _chebyshev(unit: np.ndarray, count: int, order: int) -> np.ndarray:
+    table = np.zeros((max(count, 2), order + 1, len(unit)))
+    table[0, 0], table[1, 0], table[1, 1:2] = 1, unit, 1
+    twice = 2 * unit
+    for k in range(2, count):
+        np.subtract(twice * table[k - 1], table[k - 2], out=table[k])
+        table[k, 1:] += 2 * table[k - 1, :-1]
+    return np.ascontiguousarray(table[:count].transpose(1, 2, 0))
+
+
+def lowest_degrees(reach: Sequence[float], count: int) -> np.ndarray:
+    """The `count` lowest products of modes, one row each, where an axis gets modes in proportion to its `reach`.
+
+    Up to three dimensions they fill an ellipsoid, which resolves all directions alike. Beyond, that leaves no room for
+    any high degree, so they fill a simplex.
+    """
+    power = 2.0 if len(reach) <= 3 else 1.0
+    degrees, cost = np.zeros((1, 0), np.int64), np.zeros(1)
+    for length in reach:
+        own = (np.arange(count) * (max(reach) / length)) ** power
+        # The k-th cheapest row with its j-th mode has (k + 1)(j + 1) products before it.
+        takes = count // np.arange(1, len(cost) + 1)
+        rows = np.repeat(np.arange(len(cost)), takes)
+        modes = np.arange(len(rows)) - np.repeat(np.cumsum(takes) - takes, takes)
+        kept = np.argsort(cost[rows] + own[modes], kind="stable")[:count]
+        degrees, cost = np.column_stack([degrees[rows[kept]], modes[kept]]), cost[rows[kept]] + own[modes[kept]]
+    return degrees
+
+
+@dataclass(frozen=True, eq=False)
+class SpectralField(Field):
+    """Σ weight · Π mode(x), for each output.
+
+    The axes fall into two halves, so that a sum over products is a matrix product between the halves' tables.
+    """
+
+    modes: tuple[Modes, ...]
+    degrees: np.ndarray  # (functions, axes)
+    spread: np.ndarray  # (outputs, components)
+    weights: np.ndarray  # (outputs, functions), flat
+
+    @cached_property
+    def _halves(self) -> list[tuple[tuple[Modes, ...], np.ndarray, np.ndarray]]:
+        """For each half: its axes, its distinct rows of degrees, and which of them each function takes."""
+        cut = (len(self.modes) + 1) // 2
+        halves = []
+        for part in (slice(cut), slice(cut, None)):
+            distinct, which = np.unique(self.degrees[:, part], axis=0, return_inverse=True)
+            halves.append((self.modes[part], distinct, which.ravel()))
+        return halves
+
+    @cached_property
+    def _cells(self) -> np.ndarray:
+        """Where each function lies in the flattened grid of the two halves."""
+        (_, _, rows), (_, columns, which) = self._halves
+        return rows * len(columns) + which
+
+    @property
+    def breadth(self) -> int:
+        return max(len(distinct) for _, distinct, _ in self._halves)
+
+    def prepare(self, x: np.ndarray, streams: Streams) -> Any:
+        orders = np.array(streams.orders)
+        others = np.delete(orders, [modes.axis for modes in self.modes], axis=1).any(axis=1)
+        tables = []
+        for axes, distinct, _ in self._halves:
+            product = np.ones((len(streams), len(x), 1))
+            product[others] = 0
+            for modes, degrees in zip(axes, distinct.T, strict=True):
+                own = orders[:, modes.axis]
+                product = product * modes.table(x, degrees.max() + 1, own.max()).take(degrees, axis=2)[own]
+            tables.append(product)
+        return tables
+
+    def jets(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> Array:
+        left, right = prepared
+        outputs = []
+        for own in weights.reshape(len(self.spread), -1):
+            grid = np.zeros(left.shape[2] * right.shape[2])
+            grid[self._cells] = own
+            outputs.append(np.einsum("snk,snk->sn", mix(left, grid.reshape(left.shape[2], -1)), right))
+        return mix(np.stack(outputs, axis=-1), self.spread)
+
+    def linearise(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> tuple[Array, Pullback]:
+        left, right = prepared
+
+        def pull_one(cotangent: np.ndarray, per_point: bool) -> np.ndarray:
+            used = np.flatnonzero(cotangent.any(axis=1))
+            if not len(used):
+                return np.zeros((left.shape[1], len(self._cells)) if per_point else len(self._cells))
+            a, b = left[used], right[used] * cotangent[used, :, None]
+            if per_point:
+                return (a.transpose(1, 2, 0) @ b.transpose(1, 0, 2)).reshape(a.shape[1], -1).take(self._cells, axis=1)
+            return (a.reshape(-1, a.shape[2]).T @ b.reshape(-1, b.shape[2])).take(self._cells)
+
+        def pullback(cotangent: Array, per_point: bool) -> list[Array]:
+            return [pull_one(own, per_point) for own in np.moveaxis(mix(cotangent, self.spread.T), -1, 0)]
+
+        return self.jets(xp, weights, prepared, streams), pullback

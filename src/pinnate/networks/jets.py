@@ -1,0 +1,111 @@
+"""Truncated Taylor polynomials in several variables, which carry a value and its derivatives through a network.
+
+A jet is a list with one Taylor coefficient, ∂ᵅf / α!, for each stream α. An entry is an array or a Python number, so
+that known zeros and ones cost nothing.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, TypeAlias
+
+Orders: TypeAlias = tuple[int, ...]  # how often to differentiate by each coordinate
+Jet: TypeAlias = list[Any]
+
+
+def is_number(entry: Any, value: float) -> bool:
+    return isinstance(entry, int | float) and entry == value
+
+
+def times(a: Any, b: Any) -> Any:
+    if is_number(a, 0) or is_number(b, 0):
+        return 0
+    return b if is_number(a, 1) else a if is_number(b, 1) else a * b
+
+
+def total(entries: Iterable[Any]) -> Any:
+    result: Any = 0
+    for entry in entries:
+        if not is_number(entry, 0):
+            result = entry if is_number(result, 0) else result + entry
+    return result
+
+
+def add(*jets: Jet) -> Jet:
+    return [total(entries) for entries in zip(*jets, strict=True)]
+
+
+@dataclass(frozen=True)
+class Streams:
+    """The derivatives that travel together: those that are wanted, and all the lower ones that they need."""
+
+    orders: tuple[Orders, ...]  # by rising total order; the first is the value itself
+
+    @staticmethod
+    def covering(wanted: Iterable[Orders]) -> "Streams":
+        return _covering(frozenset(wanted))
+
+    def __len__(self) -> int:
+        return len(self.orders)
+
+    @cached_property
+    def order(self) -> int:
+        return sum(self.orders[-1])
+
+    @cached_property
+    def index(self) -> dict[Orders, int]:
+        return {orders: position for position, orders in enumerate(self.orders)}
+
+    @cached_property
+    def factorials(self) -> tuple[int, ...]:
+        """What turns each Taylor coefficient into a derivative."""
+        return tuple(math.prod(map(math.factorial, orders)) for orders in self.orders)
+
+    @cached_property
+    def splits(self) -> tuple[tuple[tuple[int, int], ...], ...]:
+        """For each stream, the pairs of streams whose orders add up to its own."""
+        return tuple(
+            tuple(
+                (self.index[part], self.index[tuple(a - b for a, b in zip(orders, part, strict=True))])
+                for part in _below(orders)
+            )
+            for orders in self.orders
+        )
+
+    def constant(self, value: Any) -> Jet:
+        return [value] + [0] * (len(self) - 1)
+
+    def multiply(self, a: Jet, b: Jet) -> Jet:
+        return [total(times(a[i], b[j]) for i, j in pairs) for pairs in self.splits]
+
+    def multiply_transposed(self, a: Jet, cotangent: Jet) -> Jet:
+        """The adjoint of `b -> multiply(a, b)`."""
+        result: Jet = [0] * len(self)
+        for entry, pairs in zip(cotangent, self.splits, strict=True):
+            for i, j in pairs:
+                result[j] = total((result[j], times(a[i], entry)))
+        return result
+
+    def powers(self, jet: Jet) -> list[Jet]:
+        """The powers 0, 1, ..., `order` of a jet less its value. Higher ones vanish."""
+        increment = [0, *jet[1:]]
+        powers = [self.constant(1)]
+        for _ in range(self.order):
+            powers.append(self.multiply(powers[-1], increment))
+        return powers
+
+    def compose(self, series: Sequence[Any], powers: list[Jet]) -> Jet:
+        """The jet of f(h), from the Taylor coefficients of f at the value of h and from `powers(h)`."""
+        return [total(times(series[k], power[s]) for k, power in enumerate(powers)) for s in range(len(self))]
+
+
+def _below(orders: Orders) -> Iterable[Orders]:
+    return itertools.product(*(range(order + 1) for order in orders))
+
+
+@cache
+def _covering(wanted: frozenset[Orders]) -> Streams:
+    closure = {part for orders in wanted for part in _below(orders)}
+    return Streams(tuple(sorted(closure, key=lambda orders: (sum(orders), orders[::-1]))))
