@@ -1,0 +1,48 @@
+"""Where an equation holds."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pinnate.language import Formula
+
+
+@dataclass(frozen=True)
+class Patch:
+    """One smooth piece of a place: the points from `low` to `high` that satisfy `mask`.
+
+    `share` is its part of the place's size, in coordinates scaled to the unit box. `normal` points out of the domain,
+    and is None unless the patch lies in exactly one spatial face.
+    """
+
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    share: float = 1.0
+    normal: tuple[float, ...] | None = None
+    mask: Formula | None = None
+
+    @property
+    def free(self) -> tuple[int, ...]:
+        """The axes that vary on it."""
+        return tuple(axis for axis, (low, high) in enumerate(zip(self.low, self.high, strict=True)) if low < high)
+
+    def map(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+        """From (n, len(free)) numbers in [0, 1]: the points (n, d), their normals, and which belong to the place."""
+        low, high, free = np.array(self.low), np.array(self.high), list(self.free)
+        x = np.tile(low, (len(unit), 1))
+        x[:, free] = np.clip(low[free] * (1 - unit) + high[free] * unit, low[free], high[free])
+        normal = None if self.normal is None else np.tile(self.normal, (len(x), 1))
+        return x, normal, np.ones(len(x), bool) if self.mask is None else self.mask(x).astype(bool)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Patches that do not overlap. Places with the same patches are equal, however they were written."""
+
+    patches: tuple[Patch, ...]
+    text: str = field(default="", compare=False)
+
+    @property
+    def is_interior(self) -> bool:
+        """Whether it has as many dimensions as the domain."""
+        return any(len(patch.free) == len(patch.low) for patch in self.patches)

@@ -1,0 +1,135 @@
+"""A scalar expression as a straight-line program."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pinnate.errors import ProblemError
+from pinnate.language.calculus import partials
+from pinnate.language.nodes import ZERO, Node, reads_in, walk
+from pinnate.language.operations import Array, run
+
+
+@dataclass(frozen=True)
+class Read:
+    """One derivative of one real component, here or at a point with some coordinates replaced."""
+
+    component: int
+    orders: tuple[int, ...]
+    at: tuple[tuple[int, "Formula"], ...] = ()
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A function of the point and of its `reads`.
+
+    What depends on the point alone is computed by `coefficients`, once for each sample. `value` and `linearise` do
+    the rest, and can be traced by JAX. Formulas of the same expression are equal.
+    """
+
+    node: Node
+
+    @cached_property
+    def reads(self) -> tuple[Read, ...]:
+        leaves = [node.payload for node in self._leaves]
+        return tuple(Read(f.component, f.orders, tuple((axis, Formula(to)) for axis, to in f.at)) for f in leaves)
+
+    @property
+    def is_complex(self) -> bool:
+        return self.node.is_complex
+
+    @property
+    def linear(self) -> bool:
+        """Whether it is affine in its reads."""
+        return self.node.degree < 2
+
+    @property
+    def expression(self) -> Any:
+        """The SymPy form, for display. Coordinates are `x0, x1, ...` and components `u0, u1, ...`."""
+        from pinnate.language.display import to_sympy  # SymPy takes longer to import than a problem takes to load.
+
+        return to_sympy(self.node)
+
+    def coefficients(self, x: np.ndarray, normal: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
+        """The parts that hold no read, each of shape (n,), at the points `x` of shape (n, d)."""
+        x = np.asarray(x, np.float64)
+        known = at_points(self._point_steps, x, normal)
+        return tuple(
+            np.broadcast_to(known[node], len(x)).astype(np.complex128 if node.is_complex else np.float64)
+            for node in self._coefficients
+        )
+
+    def value(self, xp: Any, coefficients: Sequence[Array], values: Sequence[Array]) -> Array:
+        """The value, given one array for each read. `xp` is `numpy` or `jax.numpy`."""
+        return self._run(xp, self._value_steps, coefficients, values)[self.node]
+
+    def linearise(
+        self, xp: Any, coefficients: Sequence[Array], values: Sequence[Array]
+    ) -> tuple[Array, tuple[Array, ...]]:
+        """The value, and its partial derivative with respect to each read."""
+        known = self._run(xp, self._all_steps, coefficients, values)
+        return known[self.node], tuple(known[node] for node in self._partials)
+
+    def __call__(self, x: np.ndarray, values: Sequence[Array] = (), normal: np.ndarray | None = None) -> np.ndarray:
+        """The value at each point, of shape (n,), in NumPy and with no warnings."""
+        known = at_points(walk([self.node]), np.asarray(x, np.float64), normal, self._leaves, values)
+        return np.array(np.broadcast_to(known[self.node], len(x)))
+
+    def _run(
+        self, xp: Any, steps: list[Node], coefficients: Sequence[Array], values: Sequence[Array]
+    ) -> dict[Node, Array]:
+        known = dict(zip(self._coefficients, coefficients, strict=True)) | dict(zip(self._leaves, values, strict=True))
+        return run(xp, steps, known, getattr(values[0], "dtype", None) if len(values) else None)
+
+    @cached_property
+    def _leaves(self) -> list[Node]:
+        return reads_in(self.node)
+
+    @cached_property
+    def _partials(self) -> list[Node]:
+        gradient = partials(self.node)
+        return [gradient.get(leaf, ZERO) for leaf in self._leaves]
+
+    @cached_property
+    def _value_steps(self) -> list[Node]:
+        return walk([self.node], _is_per_step)
+
+    @cached_property
+    def _all_steps(self) -> list[Node]:
+        return walk([self.node, *self._partials], _is_per_step)
+
+    @cached_property
+    def _coefficients(self) -> list[Node]:
+        return [node for node in self._all_steps if not node.is_literal and not _is_per_step(node)]
+
+    @cached_property
+    def _point_steps(self) -> list[Node]:
+        return walk(self._coefficients)
+
+
+def _is_per_step(node: Node) -> bool:
+    # Pairs are joined late, so that a coefficient is real and a caller may cast it to any precision.
+    return node.degree > 0 or node.is_complex
+
+
+def at_points(
+    steps: list[Node],
+    x: np.ndarray,
+    normal: np.ndarray | None = None,
+    leaves: Sequence[Node] = (),
+    values: Sequence[Array] = (),
+) -> dict[Node, Array]:
+    """The value of every step, in NumPy."""
+    known = dict(zip(leaves, values, strict=True))
+    for node in steps:
+        if node.op == "coordinate":
+            known[node] = x[:, node.payload]
+        elif node.op == "normal":
+            if normal is None:
+                raise ProblemError("`dn`, `normal`, `nx`, `ny` and `nz` have a value only on the boundary.")
+            known[node] = np.asarray(normal, np.float64)[:, node.payload]
+    with np.errstate(all="ignore"):
+        return run(np, steps, known)

@@ -1,0 +1,213 @@
+"""What the names of a problem mean."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from pinnate.errors import ProblemError
+from pinnate.language import algebra, limits, nodes, probes
+from pinnate.language.calculus import differentiate
+from pinnate.language.callables import PythonFunction
+from pinnate.language.limits import Budget
+from pinnate.language.nodes import Leaf, Node
+from pinnate.language.parser import Syntax, parse_equation, parse_expression
+from pinnate.language.source import ExpressionError, Source, did_you_mean, shorten
+from pinnate.language.tensors import Operators, Tensor, scalar
+from pinnate.language.translate import FUNCTIONS, Translator, unsupported
+
+TIME = "t"
+_NORMALS = ("nx", "ny", "nz")
+_IMAGINARY = "The imaginary unit is written `1j`."
+_HINTS = {
+    **dict.fromkeys("ijI", _IMAGINARY),
+    **dict.fromkeys("eE", "For the exponential, write `exp(x)`."),
+    **dict.fromkeys(("inf", "oo", "nan"), "Constants and ranges must be finite."),
+    **dict.fromkeys("txyz", "If it is a coordinate, give its range under [domain]."),
+}
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A declared field. Its real part is the component `first`, and its imaginary part, if any, the next."""
+
+    name: str
+    axes: tuple[int, ...]
+    first: int
+    is_complex: bool = False
+
+
+class Scope:
+    """Turns text into nodes. Definitions are resolved when first used, so they may come in any order."""
+
+    def __init__(
+        self,
+        coordinates: Sequence[str],
+        unknowns: Sequence[Unknown],
+        definitions: Mapping[str, str | PythonFunction],
+        bounds: probes.Bounds | None = None,
+    ) -> None:
+        """With no `bounds`, as while the ranges themselves are being read, jumps are not looked for."""
+        self.axes = {name: axis for axis, name in enumerate(coordinates)}
+        self.unknowns = {unknown.name: unknown for unknown in unknowns}
+        self.definitions = definitions
+        self.bounds = bounds
+        self.budget = Budget()
+        space = tuple(axis for name, axis in self.axes.items() if name != TIME)
+        self.operators = Operators(space, self.derivative, self.budget)
+        self._values: dict[str, Tensor] = {}
+        self._sizes: dict[str, int] = {}
+
+    def expression(self, source: Source) -> Tensor:
+        """A scalar, a vector or a matrix."""
+        syntax = parse_expression(source)
+        return self._translator(source, syntax).whole(syntax)
+
+    def number(self, source: Source) -> float:
+        value = self.expression(source)
+        if value.ndim or not algebra.re(value.item()).is_literal or algebra.im(value.item()) is not nodes.ZERO:
+            raise source.error("this must be one real number that depends on no coordinate or unknown")
+        if not math.isfinite(number := algebra.re(value.item()).payload):
+            raise source.error("this is not a finite number")
+        return float(number)
+
+    def equation(self, source: Source) -> tuple[Tensor, Node | None, str]:
+        """Left minus right, the condition of its place, and the text of the place."""
+        left, right, place = parse_equation(source)
+        translator = self._translator(source, left, right, *([place] if place else []))
+        difference = translator.whole(Syntax("equation", (), (left, right), left.start, right.end))
+        if place is None:
+            return difference, None, ""
+        return difference, translator.place(place), source.text[right.end :].strip()
+
+    def derivative(self, node: Node, axis: int) -> Node:
+        if self.bounds is not None and probes.jumps(node, axis, self.bounds, self.budget):
+            raise ExpressionError(
+                f"what is differentiated here jumps along `{list(self.axes)[axis]}`, at a `where`, `sign`, `abs`, "
+                "`min` or `max`, so it has no derivative there. This version does not support interfaces between "
+                "materials. Smooth the jump, for example with `tanh`"
+            )
+        return differentiate(node, axis, self.budget)
+
+    def subscripts(self, name: str) -> tuple[Unknown, list[int]] | None:
+        """The unknown and the axes, if the name reads as a derivative."""
+        stem, _, letters = name.rpartition("_")
+        if stem in self.unknowns and letters and all(letter in self.axes for letter in letters):
+            return self.unknowns[stem], [self.axes[letter] for letter in letters]
+        return None
+
+    def declares(self, name: str) -> bool:
+        return name in self.axes or name in self.unknowns or name in self.definitions or bool(self.subscripts(name))
+
+    def lookup(self, name: str) -> Tensor:
+        if name in self.definitions:
+            return self._values[name]
+        if name in self.axes:
+            return scalar(nodes.coordinate(self.axes[name]))
+        if name in self.unknowns:
+            return scalar(self._read(self.unknowns[name], []))
+        if derivative := self.subscripts(name):
+            return scalar(self._read(*derivative))
+        if name in ("pi", "π"):
+            return scalar(nodes.constant(math.pi))
+        if name == "boundary":
+            return scalar(nodes.BOUNDARY)
+        if name in ("normal", "identity"):
+            return getattr(self.operators, name)()
+        if name in _NORMALS:
+            return scalar(nodes.normal_component(self._normal_axis(name)))
+        raise ExpressionError(self._undefined(name))
+
+    def _read(self, unknown: Unknown, axes: list[int]) -> Node:
+        leaves = (Leaf(unknown.first + part, unknown.axes, (0,) * len(self.axes)) for part in (0, 1))
+        node = algebra.pair(*map(nodes.read, leaves)) if unknown.is_complex else nodes.read(next(leaves))
+        for axis in axes:
+            node = differentiate(node, axis, self.budget)
+        return node
+
+    def _normal_axis(self, name: str) -> int:
+        if name[1] in self.axes:
+            return self.axes[name[1]]
+        space, position = self.operators.axes, _NORMALS.index(name)
+        if position < len(space) and not any(letter in self.axes for letter in "xyz"):
+            return space[position]
+        raise ExpressionError(f"`{name}` is not defined, as there is no coordinate `{name[1]}`. Use `normal[0]`")
+
+    def _undefined(self, name: str) -> str:
+        if name in FUNCTIONS:
+            return f"`{name}` is a function: write `{name}(...)`"
+        if refusal := unsupported(name):
+            return refusal
+        stem, _, letters = name.rpartition("_")
+        if stem in self.unknowns and letters in self.axes:
+            hint = f"Subscripts are for one-letter coordinates: write `diff({stem}, {letters})`."
+        elif stem in self.unknowns and letters:
+            hint = f"As a derivative, each subscript must be one of the coordinates: {shorten(', '.join(self.axes))}."
+        elif self.declares(stem) and letters and all(letter in self.axes for letter in letters):
+            hint = f"Subscripts apply only to unknowns: write `diff({stem}, {', '.join(letters)})`."
+        elif name[:1] == "d" and name[1:] in self.unknowns:
+            hint = f"A derivative is written `{name[1:]}_x` or `diff({name[1:]}, x)`."
+        else:
+            known = [*self.axes, *self.unknowns, *self.definitions, "pi", "boundary", "normal"]
+            splits = (i for i in range(1, min(len(name), 20)) if name[:i] in known and name[i:] in known)
+            product = next((f"Did you mean `{name[:i]}*{name[i:]}`?" for i in splits), "")
+            hint = product or did_you_mean(name, known).strip() or _HINTS.get(name, "Give it a value under [define].")
+        return f"`{shorten(name)}` is not defined. {shorten(hint, 200)}"
+
+    def _translator(self, source: Source, *parts: Syntax) -> Translator:
+        """A translator for syntax whose definitions are all resolved, and whose size is within the limit."""
+        names = _names(*parts)
+        for name in names:
+            self.resolve(name)
+        self._expanded_size(source, names)
+        return Translator(self, source)
+
+    def _expanded_size(self, source: Source, names: list[str]) -> int:
+        size = sum(self._sizes.get(name, 1) for name in names)
+        if size > limits.NODES:
+            raise source.error(f"this is too large once its definitions are expanded: over {limits.NODES:,} nodes")
+        return size
+
+    def resolve(self, name: str) -> None:
+        """Translate a definition after all those that it uses: depth first, with a stack of our own."""
+        path: dict[str, tuple[Syntax | None, list[str], list[str]]] = {}
+        following: str | None = name
+        while following is not None or path:
+            if following in path:
+                loop = [*list(path)[list(path).index(following) :], following]
+                raise ProblemError(
+                    f"[define] {following}: this definition is circular, as it depends on itself: "
+                    f"{shorten(' -> '.join(loop), 200)}. Give one of these a value of its own."
+                )
+            if following is not None and following in self.definitions and following not in self._values:
+                definition = self.definitions[following]
+                if isinstance(definition, str):
+                    parsed = parse_expression(Source(definition, f"[define] {following}"))
+                    path[following] = (parsed, names := _names(parsed), names.copy())
+                else:
+                    path[following] = (None, list(definition.parameters), list(definition.parameters))
+            following = None
+            if path:
+                current, (syntax, names, waiting) = next(reversed(path.items()))
+                if waiting:
+                    following = waiting.pop()
+                else:
+                    self._define(current, syntax, names)
+                    path.popitem()
+
+    def _define(self, name: str, syntax: Syntax | None, names: list[str]) -> None:
+        definition = self.definitions[name]
+        if isinstance(definition, str):
+            assert syntax is not None
+            source = Source(definition, f"[define] {name}")
+            self._sizes[name] = self._expanded_size(source, names)
+            self._values[name] = Translator(self, source).whole(syntax, conditions=True)
+            return
+        for parameter in names:
+            if not self.declares(parameter) or self.lookup(parameter).flat[0].is_condition:
+                raise definition.unknown_parameter(parameter, [*self.axes, *self.unknowns, *self.definitions])
+        self._values[name] = definition.apply([self.lookup(parameter) for parameter in names])
+
+
+def _names(*parts: Syntax) -> list[str]:
+    """An entry for each node of the syntax: the name that it uses, or an empty string."""
+    return [s.words[0] if s.kind in ("name", "call") else "" for part in parts for s in part.descendants()]

@@ -1,0 +1,8 @@
+"""A problem: its file, its real scalar equations, its settings and the checks that need no training."""
+
+from pinnate.problem.declarations import Component
+from pinnate.problem.equations import Equation
+from pinnate.problem.problem import Problem
+from pinnate.problem.settings import Settings
+
+__all__ = ["Component", "Equation", "Problem", "Settings"]
