@@ -57,7 +57,8 @@ class Cells:
         if op == "eq":
             return self._slice(algebra.sub(*args), holds)
         if op in ("lt", "le"):
-            return self._below(*args, strict=op == "lt") if holds else self._below(args[1], args[0], strict=op == "le")
+            a, b = args if holds else args[::-1]
+            return self._below(a, b, strict=(op == "lt") == holds)
         parts = [self.where(arg, holds) for arg in args]
         return self._intersection(parts) if (op == "and") == holds else _union(parts)
 

@@ -27,12 +27,11 @@ def patches_of(cells: Sequence[Cell], coordinates: Sequence[Coordinate]) -> tupl
     larger: list[Patch] = []
     dimension = len(coordinates)
     for patch in closed:
-        free = set(patch.free)
-        if len(free) < dimension:
-            dimension, larger = len(free), [kept for plane in planes.values() for kept in plane]
+        if len(patch.free) < dimension:
+            dimension, larger = len(patch.free), [kept for plane in planes.values() for kept in plane]
         if any(_contains(other, patch) for other in larger):
             continue
-        plane = planes[tuple((axis, at) for axis, at in enumerate(patch.low) if axis not in free)]
+        plane = planes[patch.fixed]
         pieces = [patch]
         for other in plane:
             pieces = [rest for piece in pieces for rest in _without(piece, other)]

@@ -1,10 +1,13 @@
 """Where an equation holds."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from pinnate.language import Formula
+
+_NEAR_EDGE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -21,10 +24,20 @@ class Patch:
     normal: tuple[float, ...] | None = None
     mask: Formula | None = None
 
-    @property
+    @cached_property
     def free(self) -> tuple[int, ...]:
         """The axes that vary on it."""
         return tuple(axis for axis, (low, high) in enumerate(zip(self.low, self.high, strict=True)) if low < high)
+
+    @cached_property
+    def fixed(self) -> tuple[tuple[int, float], ...]:
+        """The other axes, each with its position."""
+        return tuple((axis, low) for axis, low in enumerate(self.low) if low == self.high[axis])
+
+    def contains(self, x: np.ndarray) -> np.ndarray:
+        """Which of the points (n, d) are in it, with no margin for rounding."""
+        within = np.all((x >= self.low) & (x <= self.high), axis=-1)
+        return within if self.mask is None else within & self.mask(x).astype(bool)
 
     def map(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
         """From (n, len(free)) numbers in [0, 1]: the points (n, d), their normals, and which belong to the place."""
@@ -46,3 +59,20 @@ class Place:
     def is_interior(self) -> bool:
         """Whether it has as many dimensions as the domain."""
         return any(len(patch.free) == len(patch.low) for patch in self.patches)
+
+    def contains(self, x: np.ndarray) -> np.ndarray:
+        """Which of the points (n, d) are in it, with no margin for rounding."""
+        return np.any([patch.contains(x) for patch in self.patches], axis=0)
+
+    def sample(self, count: int) -> tuple[np.ndarray, np.ndarray | None]:
+        """About `count` fixed points for checks, and their normals. Some are close to an edge, and none is on one."""
+        generator = np.random.default_rng(0)
+        each = max(8, count // len(self.patches))
+        points, normals = [], []
+        for patch in self.patches:
+            unit = generator.uniform(_NEAR_EDGE, 1 - _NEAR_EDGE, (each, len(patch.free)))
+            near = generator.random(unit.shape) * len(patch.free) < 0.08
+            x, normal, keep = patch.map(np.where(near, np.where(unit < 0.5, _NEAR_EDGE, 1 - _NEAR_EDGE), unit))
+            points.append(x[keep])
+            normals += [] if normal is None else [normal[keep]]
+        return np.vstack(points), np.vstack(normals) if len(normals) == len(points) else None

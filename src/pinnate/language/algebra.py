@@ -164,8 +164,16 @@ def logical(op: str, *conditions: Node) -> Node:
 
 
 _BUILDERS: dict[str, Any] = {
-    **{"add": add, "sub": sub, "mul": mul, "div": div, "neg": neg, "pow": power, "where": where},
-    **{"complex": pair, "re": re, "im": im},
+    "add": add,
+    "sub": sub,
+    "mul": mul,
+    "div": div,
+    "neg": neg,
+    "pow": power,
+    "where": where,
+    "complex": pair,
+    "re": re,
+    "im": im,
 }
 
 

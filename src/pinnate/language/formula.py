@@ -1,7 +1,7 @@
 """A scalar expression as a straight-line program."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -31,11 +31,17 @@ class Formula:
     """
 
     node: Node
+    names: tuple[Sequence[str], Sequence[str]] = field(default=((), ()), compare=False, repr=False)  # For display.
 
     @cached_property
     def reads(self) -> tuple[Read, ...]:
         leaves = [node.payload for node in self._leaves]
         return tuple(Read(f.component, f.orders, tuple((axis, Formula(to)) for axis, to in f.at)) for f in leaves)
+
+    @cached_property
+    def slopes(self) -> tuple["Formula", ...]:
+        """The partial derivative with respect to each read."""
+        return tuple(Formula(node, self.names) for node in self._partials)
 
     @property
     def is_complex(self) -> bool:
@@ -48,19 +54,16 @@ class Formula:
 
     @property
     def expression(self) -> Any:
-        """The SymPy form, for display. Coordinates are `x0, x1, ...` and components `u0, u1, ...`."""
+        """The SymPy form, for display."""
         from pinnate.language.display import to_sympy  # SymPy takes longer to import than a problem takes to load.
 
-        return to_sympy(self.node)
+        return to_sympy(self.node, *self.names)
 
     def coefficients(self, x: np.ndarray, normal: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
-        """The parts that hold no read, each of shape (n,), at the points `x` of shape (n, d)."""
+        """The parts that hold no read, each real and of shape (n,), at the points `x` of shape (n, d)."""
         x = np.asarray(x, np.float64)
         known = at_points(self._point_steps, x, normal)
-        return tuple(
-            np.broadcast_to(known[node], len(x)).astype(np.complex128 if node.is_complex else np.float64)
-            for node in self._coefficients
-        )
+        return tuple(np.broadcast_to(known[node], len(x)).astype(np.float64) for node in self._coefficients)
 
     def value(self, xp: Any, coefficients: Sequence[Array], values: Sequence[Array]) -> Array:
         """The value, given one array for each read. `xp` is `numpy` or `jax.numpy`."""
@@ -111,7 +114,7 @@ class Formula:
 
 
 def _is_per_step(node: Node) -> bool:
-    # Pairs are joined late, so that a coefficient is real and a caller may cast it to any precision.
+    # Complex values are formed late, so that every coefficient is real and a caller may cast it to any precision.
     return node.degree > 0 or node.is_complex
 
 

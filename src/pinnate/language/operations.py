@@ -37,8 +37,18 @@ def _power(xp: Any, base: Array, exponent: Array) -> Array:
 
 _SAME_NAME = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "log", "sqrt", "abs", "sign", "hypot", "where")
 _OTHER_NAME = {
-    **{"asin": "arcsin", "acos": "arccos", "atan": "arctan", "atan2": "arctan2", "min": "minimum", "max": "maximum"},
-    **{"re": "real", "im": "imag", "lt": "less", "le": "less_equal", "eq": "equal", "not": "logical_not"},
+    "asin": "arcsin",
+    "acos": "arccos",
+    "atan": "arctan",
+    "atan2": "arctan2",
+    "min": "minimum",
+    "max": "maximum",
+    "re": "real",
+    "im": "imag",
+    "lt": "less",
+    "le": "less_equal",
+    "eq": "equal",
+    "not": "logical_not",
 }
 OPERATIONS: dict[str, Callable[..., Array]] = {
     **{name: _named(name) for name in _SAME_NAME},

@@ -15,7 +15,13 @@ from pinnate.language.tokens import Token, tokenise
 _OR, _AND, _COMPARE, _SUM, _PRODUCT, _POWER = range(6)
 _KINDS = ("or", "and", "compare", "arithmetic", "arithmetic", "power")
 _PRECEDENCE = {
-    **{"or": _OR, "and": _AND, "+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "^": _POWER},
+    "or": _OR,
+    "and": _AND,
+    "+": _SUM,
+    "-": _SUM,
+    "*": _PRODUCT,
+    "/": _PRODUCT,
+    "^": _POWER,
     **dict.fromkeys(("<", "<=", ">", ">=", "=", "!="), _COMPARE),
 }
 _CLOSING = {"(": ")", "[": "]"}

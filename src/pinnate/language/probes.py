@@ -15,6 +15,7 @@ from pinnate.language.nodes import Node, reads_in, walk
 from pinnate.language.operations import Array
 
 Bounds = Sequence[tuple[float, float]]
+_Gap = tuple[np.ndarray, np.ndarray, np.ndarray]  # Pairs of points a rounding error apart, and a direction across.
 
 _ROUNDING = 1e-13
 _READ_SCALES = (1.0, 1e3, 1e6, 1e12, 1e-6)
@@ -88,34 +89,40 @@ def cancels(node: Node, bounds: Bounds) -> bool:
 
 
 def jumps(node: Node, axis: int, bounds: Bounds, budget: Budget) -> bool:
-    """Whether the expression is discontinuous across a switch that moving along `axis` can cross."""
-    steps = walk([node], lambda step: step.axes >> axis & 1)
-    levels = [_level(step) for step in steps if step.op in ("lt", "le", "sign") and step.axes >> axis & 1]
-    if not levels:
+    """Whether the expression is discontinuous somewhere that moving along `axis` can cross."""
+    varying = [step for step in walk([node], lambda step: step.axes >> axis & 1) if step.axes >> axis & 1]
+    suspects = {suspect: None for step in varying for suspect in _suspects(step)}
+    if not suspects:
         return False
     steps, leaves = walk([node]), reads_in(node)
-    for level in dict.fromkeys(levels):
-        level_steps = walk([level])
-        budget.spend(len(steps) + 100 * len(level_steps))
-        for scale in _READ_SCALES if level.degree else _READ_SCALES[:2]:
+    if any(step.op == "call" and step.payload.function.function is None for step in steps):
+        return False  # Saved without its Python function, so it can never be evaluated.
+    for suspect, is_level in suspects:
+        suspect_steps = walk([suspect])
+        budget.spend(len(steps) + 100 * len(suspect_steps))
+        for scale in _READ_SCALES if suspect.degree else _READ_SCALES[:2]:
             variables = _Variables(bounds, leaves, scale)
-            crossing = _crossing(level_steps, variables)
-            if crossing is not None:
-                if _differs(steps, variables, *crossing):
-                    return True
+            gap = _crossing(suspect_steps, variables) if is_level else _steepest(suspect_steps, variables, axis)
+            if gap is not None and _differs(steps, variables, *gap):
+                return True
+            if (gap is not None and is_level) or not (suspect.degree or leaves):
                 break
     return False
 
 
-def _level(switch: Node) -> Node:
-    """What changes sign at the switch."""
-    return switch.args[0] if switch.op == "sign" else algebra.sub(*switch.args)
+def _suspects(step: Node) -> list[tuple[Node, bool]]:
+    """Levels, which are positive on just one side of a switch, and Python functions, whose switches are hidden."""
+    if step.op in ("lt", "le"):
+        return [(algebra.sub(*(step.args if step.op == "le" else step.args[::-1])), True)]
+    if step.op == "sign":
+        return [(step.args[0], True), (algebra.neg(step.args[0]), True)]
+    return [(step, False)] if step.op == "call" else []
 
 
-def _crossing(level: list[Node], variables: _Variables) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-    """Pairs of points just either side of the level's zero, and the direction from one to the other."""
+def _crossing(level: list[Node], variables: _Variables) -> _Gap | None:
+    """Where the level turns positive, by bisection."""
     above = seek_positive(lambda unit: variables.value(level, unit), variables.size)
-    below = seek_positive(lambda unit: -variables.value(level, unit), variables.size)
+    below = seek_positive(lambda unit: 1e-300 - variables.value(level, unit), variables.size)
     if not len(above) or not len(below):
         return None
     above, below = (points[np.arange(64) % len(points)] for points in (above, below))
@@ -127,13 +134,37 @@ def _crossing(level: list[Node], variables: _Variables) -> tuple[np.ndarray, np.
     return below, above, direction
 
 
+def _steepest(steps: list[Node], variables: _Variables, axis: int) -> _Gap:
+    """Cut lines along the axis into short pieces, and halve each again and again toward the larger change."""
+    generator = np.random.default_rng(0)
+    lines, pieces = 16, 128
+    start = generator.uniform(_EDGE, 1 - _EDGE, (lines, 1, variables.size))
+    span = np.zeros_like(start)
+    for variable in (axis, *range(2 * len(variables.bounds), variables.size)):
+        start[..., variable] = generator.choice([_EDGE, 1 - _EDGE], (lines, 1))
+        span[..., variable] = 1 - 2 * start[..., variable]
+    points = start + span * np.linspace(0, 1, pieces + 1)[:, None]
+    below, above = (ends.reshape(lines * pieces, -1) for ends in (points[:, :-1], points[:, 1:]))
+    direction = above - below
+    left, right = variables.value(steps, below), variables.value(steps, above)
+    for _ in range(45):
+        middle = (above + below) / 2
+        centre = variables.value(steps, middle)
+        with np.errstate(all="ignore"):
+            first = np.abs(centre - left) > np.abs(right - centre)
+        below, above = np.where(first[:, None], below, middle), np.where(first[:, None], middle, above)
+        left, right = np.where(first, left, centre), np.where(first, centre, right)
+    return below, above, direction
+
+
 def _differs(
     steps: list[Node], variables: _Variables, below: np.ndarray, above: np.ndarray, direction: np.ndarray
 ) -> bool:
     # Across the tiny gap a continuous function changes far less than over the much longer steps beside it.
     known = variables.evaluate(steps, below)
-    left, right = known[steps[-1]], variables.value(steps, above)
+    left, right = np.broadcast_to(known[steps[-1]], len(below)), variables.value(steps, above)
     far_left, far_right = (variables.value(steps, end) for end in (below - 1e-4 * direction, above + 1e-4 * direction))
     with np.errstate(all="ignore"):
         nearby = np.nan_to_num(np.abs(far_left - left)) + np.nan_to_num(np.abs(far_right - right))
-        return bool((np.abs(right - left) > 1e-2 * nearby + rounding(steps, known)).any())
+        noise = rounding(steps, known) + 1e-9 * np.abs(left[np.isfinite(left)]).max(initial=0)
+        return bool((np.abs(right - left) > 1e-2 * nearby + noise).any())

@@ -8,6 +8,7 @@ from pinnate.errors import ProblemError
 from pinnate.language import algebra, limits, nodes, probes
 from pinnate.language.calculus import differentiate
 from pinnate.language.callables import PythonFunction
+from pinnate.language.formula import Formula
 from pinnate.language.limits import Budget
 from pinnate.language.nodes import Leaf, Node
 from pinnate.language.parser import Syntax, parse_equation, parse_expression
@@ -35,6 +36,10 @@ class Unknown:
     first: int
     is_complex: bool = False
 
+    @property
+    def components(self) -> tuple[str, ...]:
+        return (f"re({self.name})", f"im({self.name})") if self.is_complex else (self.name,)
+
 
 class Scope:
     """Turns text into nodes. Definitions are resolved when first used, so they may come in any order."""
@@ -54,8 +59,12 @@ class Scope:
         self.budget = Budget()
         space = tuple(axis for name, axis in self.axes.items() if name != TIME)
         self.operators = Operators(space, self.derivative, self.budget)
+        self._names = (tuple(coordinates), tuple(name for unknown in unknowns for name in unknown.components))
         self._values: dict[str, Tensor] = {}
         self._sizes: dict[str, int] = {}
+
+    def formula(self, node: Node) -> Formula:
+        return Formula(node, self._names)
 
     def expression(self, source: Source) -> Tensor:
         """A scalar, a vector or a matrix."""
@@ -82,9 +91,9 @@ class Scope:
     def derivative(self, node: Node, axis: int) -> Node:
         if self.bounds is not None and probes.jumps(node, axis, self.bounds, self.budget):
             raise ExpressionError(
-                f"what is differentiated here jumps along `{list(self.axes)[axis]}`, at a `where`, `sign`, `abs`, "
-                "`min` or `max`, so it has no derivative there. This version does not support interfaces between "
-                "materials. Smooth the jump, for example with `tanh`"
+                f"what is differentiated here jumps along `{list(self.axes)[axis]}`, so it has no derivative there. "
+                "A `where` or `sign` can jump, as can the slope of `abs`, `min` or `max`. This version does not "
+                "support interfaces between materials. Smooth the jump, for example with `tanh`"
             )
         return differentiate(node, axis, self.budget)
 

@@ -16,7 +16,14 @@ _TOKEN = re.compile(
 )
 # What a paper or a word processor has in place of our symbols.
 _SPELLINGS = {
-    **{"**": "^", "==": "=", "−": "-", "–": "-", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!="},
+    "**": "^",
+    "==": "=",
+    "−": "-",
+    "–": "-",
+    "÷": "/",
+    "≤": "<=",
+    "≥": ">=",
+    "≠": "!=",
     **dict.fromkeys("×·⋅∗", "*"),
 }
 _HINTS = {

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 _SCALAR: dict[str, Callable[[Node], Node]] = {
     **{name: partial(algebra.elementary, name) for name in SLOPES},
-    **{"abs": algebra.modulus, "sign": algebra.sign},
+    "abs": algebra.modulus,
+    "sign": algebra.sign,
 }
 _BY_ENTRY = {"re": algebra.re, "im": algebra.im, "conj": algebra.conj}
 _OPERATORS = {**dict.fromkeys(("grad", "div", "lap", "curl", "dn", "transpose", "trace"), 1), "dot": 2, "cross": 2}
@@ -28,13 +29,31 @@ FUNCTIONS: dict[str, tuple[int, float]] = {
     **dict.fromkeys([*_SCALAR, *_BY_ENTRY], (1, 1)),
     **{name: (count, count) for name, count in _OPERATORS.items()},
     **dict.fromkeys(("min", "max", "diff"), (2, math.inf)),
-    **{"atan2": (2, 2), "where": (3, 3), "identity": (0, 1)},
+    "atan2": (2, 2),
+    "where": (3, 3),
+    "identity": (0, 1),
 }
 _OTHER_NAMES = {
-    **{"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "arctan2": "atan2", "real": "re"},
-    **{"imag": "im", "laplacian": "lap", "laplace": "lap", "Derivative": "diff", "D": "diff", "d": "diff"},
-    **{"heaviside": "where(x < 0, 0, 1)", "Heaviside": "where(x < 0, 0, 1)", "if": "where", "Piecewise": "where"},
-    **{"pow": "a^b", "log10": "log(x)/log(10)", "norm": "sqrt(dot(U, U))", "tr": "trace"},
+    "ln": "log",
+    "arcsin": "asin",
+    "arccos": "acos",
+    "arctan": "atan",
+    "arctan2": "atan2",
+    "real": "re",
+    "imag": "im",
+    "laplacian": "lap",
+    "laplace": "lap",
+    "Derivative": "diff",
+    "D": "diff",
+    "d": "diff",
+    "heaviside": "where(x < 0, 0, 1)",
+    "Heaviside": "where(x < 0, 0, 1)",
+    "if": "where",
+    "Piecewise": "where",
+    "pow": "a^b",
+    "log10": "log(x)/log(10)",
+    "norm": "sqrt(dot(U, U))",
+    "tr": "trace",
 }
 _UNSUPPORTED = {
     "integral": "integrals",

@@ -36,11 +36,7 @@ def declare(keys: Keys) -> tuple[Box, Scope]:
 
 
 def components_of(unknowns: Iterable[Unknown]) -> tuple[Component, ...]:
-    return tuple(
-        Component(name, unknown.name, unknown.axes)
-        for unknown in unknowns
-        for name in ((f"re({unknown.name})", f"im({unknown.name})") if unknown.is_complex else (unknown.name,))
-    )
+    return tuple(Component(name, unknown.name, unknown.axes) for unknown in unknowns for name in unknown.components)
 
 
 def _require_listed(key: str, given: Iterable[str], known: list[str], what: str) -> None:

@@ -9,7 +9,7 @@ from pinnate.errors import ProblemError
 from pinnate.geometry import Box, Place
 from pinnate.language import Formula, Scope, Source, algebra, limits, probes
 from pinnate.language.calculus import replace
-from pinnate.language.nodes import ZERO, Node, read, reads_in
+from pinnate.language.nodes import ZERO, Node, constant, read, reads_in
 from pinnate.language.source import ExpressionError, shorten
 
 
@@ -56,7 +56,7 @@ def read_equations(lines: Sequence[str], scope: Scope, box: Box) -> tuple[Equati
                     "`dn` and the normal exist only on a face of the spatial boundary, and this equation also holds "
                     "inside, on an edge or at one time. Give it a place such as `on boundary`, or write `u_x`"
                 )
-            equations.append(Equation(Formula(node), place, index, entry, line, line + suffix))
+            equations.append(Equation(scope.formula(node), place, index, entry, line, line + suffix))
             if len(equations) > limits.EQUATIONS:
                 raise source.error(f"too many equations once vectors are expanded: the limit is {limits.EQUATIONS:,}")
         if len(equations) == before:
@@ -67,8 +67,7 @@ def read_equations(lines: Sequence[str], scope: Scope, box: Box) -> tuple[Equati
 def _real_parts(difference: np.ndarray, source: Source, scope: Scope) -> Iterator[tuple[int, str, Node]]:
     """Each part that is not 0 = 0: its entry, what its label adds, and its node."""
     assert scope.bounds is not None
-    for entry, index in enumerate(np.ndindex(difference.shape)):
-        node = difference[index]
+    for entry, (index, node) in enumerate(np.ndenumerate(difference)):
         parts = {"real part": algebra.re(node), "imaginary part": algebra.im(node)} if node.is_complex else {"": node}
         for name, part in parts.items():
             if part is ZERO or (node.is_complex and probes.cancels(part, scope.bounds)):
@@ -96,12 +95,8 @@ def _unplaced(node: Node, box: Box) -> tuple[Node, Place]:
         if axis in fixed and position.is_literal and c.low <= c.snap(position.payload) <= c.high:
             named.setdefault(axis, []).append(position.payload)
     chosen = {axis: min(positions) for axis, positions in named.items()}
+    implied = {(axis, constant(at)) for axis, at in chosen.items()}
     here = {
-        leaf: read(leaf.payload._replace(at=tuple(m for m in leaf.payload.at if not _is_at(*m, chosen))))
-        for leaf in leaves
+        leaf: read(leaf.payload._replace(at=tuple(m for m in leaf.payload.at if m not in implied))) for leaf in leaves
     }
     return replace(node, here), box.slice(fixed | {axis: box.coordinates[axis].snap(at) for axis, at in chosen.items()})
-
-
-def _is_at(axis: int, position: Node, chosen: dict[int, float]) -> bool:
-    return position.is_literal and position.payload == chosen.get(axis)

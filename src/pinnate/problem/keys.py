@@ -132,14 +132,11 @@ def _check_names(given: Mapping[str, Any]) -> None:
     known = ("title", *_LISTS, *_TABLES)
     for key in given:
         if key in _UNSUPPORTED:
-            raise ProblemError(f"`{key}` is not supported: this version does not support {_UNSUPPORTED[key]}.")
+            raise ProblemError(f"`{key}`: this version does not support {_UNSUPPORTED[key]}.")
         if key not in known:
             hint = " It belongs under [solver]." if key in Settings.model_fields else did_you_mean(str(key), known)
-            raise ProblemError(f"unknown key `{shorten(str(key))}`.{hint or f' The keys are {_joined(known)}.'}")
-
-
-def _joined(names: tuple[str, ...]) -> str:
-    return ", ".join(names)
+            hint = hint or f" The keys are {', '.join(known)}. Constants go under [define]."
+            raise ProblemError(f"unknown key `{shorten(str(key))}`.{hint}")
 
 
 def _list(key: str, value: Any) -> list[Any]:

@@ -13,10 +13,13 @@ from pinnate.language.callables import PythonFunction
 from pinnate.language.nodes import ZERO, Node
 from pinnate.language.source import did_you_mean, shorten
 from pinnate.language.tensors import Tensor, kind
+from pinnate.problem.checks import check
 from pinnate.problem.declarations import components_of, declare
+from pinnate.problem.description import describe
 from pinnate.problem.equations import Equation, read_equations
 from pinnate.problem.keys import read_keys, read_toml
 from pinnate.problem.settings import quoted
+from pinnate.problem.values import check_guess
 
 
 class Problem:
@@ -30,9 +33,11 @@ class Problem:
         for name in self._keys.define:
             self._scope.resolve(name)
         # A saved problem leaves these until they are used; a new one must show its faults now.
-        _ = self.equations, self.guess, self.exact
-        for text in self.settings.tol if isinstance(self.settings.tol, dict) else ():
-            self._solution_expression(text, "[solver] tol")
+        equations, guess, _ = self.equations, self.guess, self.exact
+        tolerances = self.settings.tol if isinstance(self.settings.tol, dict) else {}
+        wanted = [node for text in tolerances for node in self._solution_expression(text, "[solver] tol").flat]
+        check_guess(self.domain, self.components, guess)
+        check(self.domain, self.components, equations, wanted)
 
     def _declare(self, keys: Mapping[str, Any]) -> None:
         self._keys = read_keys(keys)
@@ -106,10 +111,10 @@ class Problem:
             if node.axes & ~sum(1 << axis for axis in unknown.axes):
                 raise source.error(f"this depends on a coordinate that `{name}` does not depend on")
             if unknown.is_complex:
-                formulas[unknown.first + 1] = Formula(algebra.im(node))
+                formulas[unknown.first + 1] = self._scope.formula(algebra.im(node))
             elif algebra.im(node) is not ZERO:
                 raise source.error(f"this is complex, but `{name}` is not listed under `complex`")
-            formulas[unknown.first] = Formula(algebra.re(node))
+            formulas[unknown.first] = self._scope.formula(algebra.re(node))
         return dict(sorted(formulas.items()))
 
     @cached_property
@@ -119,13 +124,13 @@ class Problem:
         for name, text in self._keys.exact.items():
             target, source = self._solution_expression(name, "[exact]"), Source(text, f"[exact] {name}")
             if target.ndim == 0:
-                formulas[name] = Formula(self._known_function(source))
+                formulas[name] = self._scope.formula(self._known_function(source))
                 continue
             if (value := self._scope.expression(source)).shape != target.shape:
                 raise source.error(f"this is {kind(value)}, but `{name}` is {kind(target)}")
-            for index in np.ndindex(value.shape):
+            for index, node in np.ndenumerate(value):
                 key = f"{name if name.isidentifier() else f'({name})'}{''.join(f'[{i}]' for i in index)}"
-                formulas[key] = Formula(_require_known(value[index], source))
+                formulas[key] = self._scope.formula(_require_known(node, source))
         return formulas
 
     def _known_function(self, source: Source) -> Node:
@@ -145,7 +150,7 @@ class Problem:
         source = self._source(text)
         if text not in self._formulas:
             value = self._scope.expression(source)
-            formulas = np.fromiter(map(Formula, value.flat), object, value.size).reshape(value.shape)
+            formulas = np.fromiter(map(self._scope.formula, value.flat), object, value.size).reshape(value.shape)
             formulas.flags.writeable = False
             self._formulas[text] = formulas
         return self._formulas[text]
@@ -153,6 +158,10 @@ class Problem:
     def number(self, text: str) -> float:
         """The value of a constant expression, such as "pi/2" or "L"."""
         return self._scope.number(self._source(text))
+
+    def describe(self) -> str:
+        """The problem as understood, in plain text."""
+        return describe(self.title, self.domain, self._scope, self.equations)
 
     def _source(self, text: str) -> Source:
         if not isinstance(text, str):

@@ -126,7 +126,8 @@ class SympyText:
         import sympy
         from sympy.core.function import AppliedUndef
 
-        at, inner = {}, value
+        at: dict[Any, Any] = {}
+        inner = value
         while isinstance(inner, sympy.Subs):
             at |= dict(zip(inner.variables, inner.point, strict=True))
             inner = inner.expr
