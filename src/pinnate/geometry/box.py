@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from pinnate.geometry.cells import Cell, Cells, Interval, too_intricate
+from pinnate.geometry.cells import Cell, Cells, Interval
 from pinnate.geometry.coordinate import Coordinate
 from pinnate.geometry.patches import patches_of
 from pinnate.geometry.place import Place
+from pinnate.language.limits import Budget
 from pinnate.language.nodes import BOUNDARY, Node, axes_in, walk
 from pinnate.language.source import ExpressionError, shorten
 
@@ -27,14 +28,14 @@ class Box:
         fixed = sorted(positions.items())
         cell = Cell(tuple((axis, Interval((at, 0), (at, 0))) for axis, at in fixed))
         text = " and ".join(f"{self.coordinates[axis].name} = {at:.12g}" for axis, at in fixed)
-        return Place(patches_of([cell], self.coordinates), f"on {text}" if fixed else "everywhere")
+        return Place(patches_of([cell], self.coordinates, Budget()), f"on {text}" if fixed else "everywhere")
 
-    def place(self, condition: Node, text: str) -> Place:
+    def place(self, condition: Node, text: str, budget: Budget) -> Place:
         """The points at which a condition holds."""
         try:
-            patches = patches_of(Cells(self.coordinates).where(condition), self.coordinates)
+            patches = patches_of(Cells(self.coordinates, budget).where(condition), self.coordinates, budget)
         except RecursionError:  # Definitions can nest conditions without limit.
-            raise too_intricate() from None
+            raise ExpressionError("the conditions of this place are nested too deeply") from None
         if patches:
             return Place(patches, text)
         if BOUNDARY in walk([condition]) and all(c.periodic or c.is_time for c in self.coordinates):

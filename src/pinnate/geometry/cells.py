@@ -1,5 +1,6 @@
 """A condition on the coordinates, as a union of axis-aligned cells."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from pinnate.language.nodes import ZERO, Node, axes_in, constant, coordinate, wa
 from pinnate.language.source import ExpressionError
 
 MOST_CELLS = 1024
-_MOST_PAIRS = 100_000
+# A constant slope makes these affine. It would not make `x + sign(x)` so.
+_RATIONAL = ("add", "sub", "neg", "mul", "div", "const", "coordinate")
 
 
 class Interval(NamedTuple):
@@ -35,9 +37,9 @@ def too_intricate() -> ExpressionError:
 class Cells:
     """Splits conditions into cells, which may overlap."""
 
-    def __init__(self, coordinates: Sequence[Coordinate]) -> None:
+    def __init__(self, coordinates: Sequence[Coordinate], budget: Budget) -> None:
         self.coordinates = coordinates
-        self.pairs = 0
+        self.budget = budget
         self.known: dict[tuple[Node, bool], list[Cell]] = {}
 
     def where(self, condition: Node, holds: bool = True) -> list[Cell]:
@@ -72,11 +74,11 @@ class Cells:
 
     def _root(self, level: Node) -> tuple[int, float, float] | None:
         """The axis, the zero and the slope of an expression that is linear in one coordinate."""
-        if len(axes := axes_in(level)) != 1:
+        if len(axes := axes_in(level)) != 1 or any(node.op not in _RATIONAL for node in walk([level])):
             return None
-        slope = differentiate(level, axes[0], Budget())
+        slope = differentiate(level, axes[0], self.budget)
         offset = replace(level, {coordinate(axes[0]): ZERO})
-        if not slope.is_literal or slope is ZERO or not offset.is_literal or not _is_affine(level):
+        if not slope.is_literal or slope is ZERO or not math.isfinite(slope.payload + offset.payload):
             return None
         return axes[0], self.coordinates[axes[0]].snap(-offset.payload / slope.payload + 0.0), slope.payload
 
@@ -105,25 +107,21 @@ class Cells:
             return self._intersection([self._below(side, b, strict) for side in (a.args[0], algebra.neg(a.args[0]))])
         if b.op == "abs" and a.is_literal:
             return _union([self._below(a, side, strict) for side in (b.args[0], algebra.neg(b.args[0]))])
+        inequality = algebra.compare("lt" if strict else "le", a, b)
+        if inequality.is_literal:
+            return self.where(inequality)
         root = self._root(algebra.sub(a, b))
         if root is None:
-            return [Cell((), (algebra.compare("lt" if strict else "le", a, b),))]
+            return [Cell((), (inequality,))]
         axis, at, slope = root
         return self._clipped(axis, None, (at, -strict)) if slope > 0 else self._clipped(axis, (at, +strict), None)
 
     def _intersection(self, parts: list[list[Cell]]) -> list[Cell]:
         cells = [Cell()]
         for part in parts:
-            self.pairs += len(cells) * len(part)
-            if self.pairs > _MOST_PAIRS:
-                raise too_intricate()
+            self.budget.spend(len(cells) * len(part) * (2 + len(self.coordinates) // 8))
             cells = _union([_common(a, b) for a in cells for b in part])
         return cells
-
-
-def _is_affine(level: Node) -> bool:
-    # A constant slope is not enough: `x + sign(x)` has one.
-    return all(node.op in ("add", "sub", "neg", "mul", "div", "const", "coordinate") for node in walk([level]))
 
 
 def _common(a: Cell, b: Cell) -> list[Cell]:

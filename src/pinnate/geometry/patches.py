@@ -10,17 +10,19 @@ import numpy as np
 
 from pinnate.geometry.cells import MOST_CELLS, Cell, too_intricate
 from pinnate.geometry.coordinate import Coordinate
+from pinnate.geometry.enclosure import enclose
 from pinnate.geometry.place import Patch
 from pinnate.language import Formula, algebra
-from pinnate.language.nodes import Node, constant, coordinate
+from pinnate.language.limits import Budget
+from pinnate.language.nodes import Node, constant, coordinate, walk
 from pinnate.language.probes import seek_positive
 
-_SAMPLES = 4096
+_SAMPLES = 2048
 
 
-def patches_of(cells: Sequence[Cell], coordinates: Sequence[Coordinate]) -> tuple[Patch, ...]:
+def patches_of(cells: Sequence[Cell], coordinates: Sequence[Coordinate], budget: Budget) -> tuple[Patch, ...]:
     """Patches in a fixed order, with their normals and shares. There are none if the cells hold no point."""
-    closed = [patch for cell in cells if (patch := _closure(cell, coordinates))]
+    closed = [patch for cell in cells if (patch := _closure(cell, coordinates, budget))]
     closed.sort(key=lambda patch: (-len(patch.free), patch.mask is not None, patch.low, patch.high))
     # Patches overlap in more than an edge only if they lie in the same plane, or one is of lower dimension.
     planes: dict[tuple[tuple[int, float], ...], list[Patch]] = defaultdict(list)
@@ -34,13 +36,13 @@ def patches_of(cells: Sequence[Cell], coordinates: Sequence[Coordinate]) -> tupl
         plane = planes[patch.fixed]
         pieces = [patch]
         for other in plane:
-            pieces = [rest for piece in pieces for rest in _without(piece, other)]
+            pieces = [rest for piece in pieces for rest in _without(piece, other, budget)]
         plane += pieces
         if len(plane) > MOST_CELLS:
             raise too_intricate()
     patches = sorted((patch for plane in planes.values() for patch in plane), key=lambda p: (p.low, p.high))
     # In many dimensions a product of small fractions can underflow.
-    sizes = [max(_size(patch, coordinates), 1e-300) for patch in patches]
+    sizes = [max(_size(patch, coordinates, budget), 1e-300) for patch in patches]
     whole = math.fsum(sizes)
     return tuple(
         replace(patch, share=size / whole, normal=_normal(patch, coordinates))
@@ -48,23 +50,26 @@ def patches_of(cells: Sequence[Cell], coordinates: Sequence[Coordinate]) -> tupl
     )
 
 
-def _closure(cell: Cell, coordinates: Sequence[Coordinate]) -> Patch | None:
+def _closure(cell: Cell, coordinates: Sequence[Coordinate], budget: Budget) -> Patch | None:
+    budget.spend(len(coordinates) + 50 * len(walk(cell.curved)))
     low, high = [c.low for c in coordinates], [c.high for c in coordinates]
     for axis, interval in cell.intervals:
         low[axis], high[axis] = interval.low[0], interval.high[0]
-    patch = Patch(tuple(low), tuple(high))
-    if not cell.curved:
+    patch = enclose(Patch(tuple(low), tuple(high)), cell.curved) if cell.curved else Patch(tuple(low), tuple(high))
+    if patch is None or not cell.curved:
         return patch
     masked = replace(patch, mask=Formula(algebra.logical("and", *cell.curved)))
-    if _samples(masked).any():
+    if _samples(masked, budget).any():
         return masked
-    margins = (algebra.sub(inequality.args[1], inequality.args[0]) for inequality in cell.curved if inequality.args)
+    margins = (algebra.sub(inequality.args[1], inequality.args[0]) for inequality in cell.curved)
     margin = Formula(reduce(partial(algebra.real_function, "min"), margins, constant(1)))
     found = seek_positive(lambda unit: margin(patch.map(unit)[0]), len(patch.free))
     return masked if masked.map(found)[2].any() else None
 
 
-def _samples(patch: Patch) -> np.ndarray:
+def _samples(patch: Patch, budget: Budget) -> np.ndarray:
+    assert patch.mask is not None
+    budget.spend(20 * (len(walk([patch.mask.node])) + len(patch.low)))
     return patch.map(np.random.default_rng(0).random((_SAMPLES, len(patch.free))))[2]
 
 
@@ -73,14 +78,15 @@ def _contains(outer: Patch, inner: Patch) -> bool:
     return outer.mask in (None, inner.mask) and all(a <= b and c <= d for a, b, c, d in ends)
 
 
-def _without(patch: Patch, other: Patch) -> list[Patch]:
+def _without(patch: Patch, other: Patch, budget: Budget) -> list[Patch]:
     """What is left of a patch outside another in the same plane."""
+    budget.spend(1)
     if any(patch.high[axis] <= other.low[axis] or other.high[axis] <= patch.low[axis] for axis in patch.free):
         return [patch]
     if other.mask not in (None, patch.mask):
         outside = algebra.logical("not", _membership(other))
         rest = replace(patch, mask=Formula(algebra.logical("and", outside, *([patch.mask.node] if patch.mask else []))))
-        return [rest]
+        return [rest] if _samples(rest, budget).any() else []
     pieces = []
     for axis in patch.free:
         if patch.low[axis] < other.low[axis]:
@@ -103,8 +109,8 @@ def _with(values: tuple[float, ...], axis: int, value: float) -> tuple[float, ..
     return (*values[:axis], value, *values[axis + 1 :])
 
 
-def _size(patch: Patch, coordinates: Sequence[Coordinate]) -> float:
-    kept = 1.0 if patch.mask is None else max(float(_samples(patch).mean()), 1 / _SAMPLES)
+def _size(patch: Patch, coordinates: Sequence[Coordinate], budget: Budget) -> float:
+    kept = 1.0 if patch.mask is None else max(float(_samples(patch, budget).mean()), 1 / _SAMPLES)
     return kept * math.prod((patch.high[axis] - patch.low[axis]) / coordinates[axis].length for axis in patch.free)
 
 

@@ -41,7 +41,7 @@ class Patch:
 
     def map(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
         """From (n, len(free)) numbers in [0, 1]: the points (n, d), their normals, and which belong to the place."""
-        low, high, free = np.array(self.low), np.array(self.high), list(self.free)
+        low, high, free = np.array(self.low, float), np.array(self.high, float), list(self.free)
         x = np.tile(low, (len(unit), 1))
         x[:, free] = np.clip(low[free] * (1 - unit) + high[free] * unit, low[free], high[free])
         normal = None if self.normal is None else np.tile(self.normal, (len(x), 1))

@@ -12,6 +12,8 @@ from pinnate.language.nodes import ONE, TWO, ZERO, Node, constant, intern, truth
 from pinnate.language.operations import fold
 from pinnate.language.source import ExpressionError
 
+_MINUS_ONE = constant(-1)
+
 
 def _make(op: str, *args: Node) -> Node:
     if all(arg.is_literal for arg in args):
@@ -76,6 +78,8 @@ def mul(a: Node, b: Node) -> Node:
         return ZERO
     if a is ONE or b is ONE:
         return b if a is ONE else a
+    if a is _MINUS_ONE or b is _MINUS_ONE:
+        return neg(b if a is _MINUS_ONE else a)
     if a.op == "neg" or b.op == "neg":
         return neg(mul(a.args[0], b) if a.op == "neg" else mul(a, b.args[0]))
     return _make("mul", a, b)

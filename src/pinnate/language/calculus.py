@@ -122,6 +122,7 @@ def differentiate(root: Node, axis: int, budget: Budget) -> Node:
 def _differentiate_read(leaf: Leaf, axis: int, budget: Budget) -> Node:
     if sum(leaf.orders) >= limits.ORDER:
         raise ExpressionError(f"this derivative's order is too high: the limit is {limits.ORDER}")
+    budget.spend(len(leaf.orders) // 8)
     rates = {axis: ONE} if axis in leaf.axes else {}
     rates |= {moved: differentiate(position, axis, budget) for moved, position in leaf.at}
     return total(

@@ -22,7 +22,7 @@ class Read:
     at: tuple[tuple[int, "Formula"], ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Formula:
     """A function of the point and of its `reads`.
 
@@ -31,7 +31,10 @@ class Formula:
     """
 
     node: Node
-    names: tuple[Sequence[str], Sequence[str]] = field(default=((), ()), compare=False, repr=False)  # For display.
+    names: tuple[Sequence[str], Sequence[str]] = field(default=((), ()), compare=False)  # For display.
+
+    def __repr__(self) -> str:
+        return f"<Formula: {self.node.op} with {len(self.reads)} reads>"
 
     @cached_property
     def reads(self) -> tuple[Read, ...]:

@@ -35,8 +35,9 @@ class Node:
             self.axes = 1 << payload
         elif op == "read":
             self.degree = 1
-            for axis in payload.axes:
-                self.axes |= payload.position(axis).axes
+            self.axes = sum(1 << axis for axis in payload.axes) - sum(1 << axis for axis, _ in payload.at)
+            for _, position in payload.at:
+                self.axes |= position.axes
         elif self.degree == 1 and not _keeps_affine(op, args):
             self.degree = 2
 
@@ -60,9 +61,6 @@ class Leaf(NamedTuple):
     axes: tuple[int, ...]
     orders: tuple[int, ...]
     at: tuple[tuple[int, Node], ...] = ()
-
-    def position(self, axis: int) -> Node:
-        return next((node for moved, node in self.at if moved == axis), None) or coordinate(axis)
 
 
 def _keeps_affine(op: str, args: tuple[Node, ...]) -> bool:

@@ -99,7 +99,7 @@ def jumps(node: Node, axis: int, bounds: Bounds, budget: Budget) -> bool:
         return False  # Saved without its Python function, so it can never be evaluated.
     for suspect, is_level in suspects:
         suspect_steps = walk([suspect])
-        budget.spend(len(steps) + 100 * len(suspect_steps))
+        budget.spend(4 * len(steps) + 100 * len(suspect_steps))
         for scale in _READ_SCALES if suspect.degree else _READ_SCALES[:2]:
             variables = _Variables(bounds, leaves, scale)
             gap = _crossing(suspect_steps, variables) if is_level else _steepest(suspect_steps, variables, axis)

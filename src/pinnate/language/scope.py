@@ -18,10 +18,9 @@ from pinnate.language.translate import FUNCTIONS, Translator, unsupported
 
 TIME = "t"
 _NORMALS = ("nx", "ny", "nz")
-_IMAGINARY = "The imaginary unit is written `1j`."
 _HINTS = {
-    **dict.fromkeys("ijI", _IMAGINARY),
-    **dict.fromkeys("eE", "For the exponential, write `exp(x)`."),
+    **dict.fromkeys("ijI", "Give it a value under [define], or write `1j` for the imaginary unit."),
+    **dict.fromkeys("eE", "Give it a value under [define], or write `exp(x)` for the exponential."),
     **dict.fromkeys(("inf", "oo", "nan"), "Constants and ranges must be finite."),
     **dict.fromkeys("txyz", "If it is a coordinate, give its range under [domain]."),
 }
@@ -159,7 +158,7 @@ class Scope:
             known = [*self.axes, *self.unknowns, *self.definitions, "pi", "boundary", "normal"]
             splits = (i for i in range(1, min(len(name), 20)) if name[:i] in known and name[i:] in known)
             product = next((f"Did you mean `{name[:i]}*{name[i:]}`?" for i in splits), "")
-            hint = product or did_you_mean(name, known).strip() or _HINTS.get(name, "Give it a value under [define].")
+            hint = _HINTS.get(name) or product or did_you_mean(name, known).strip() or "Give it a value under [define]."
         return f"`{shorten(name)}` is not defined. {shorten(hint, 200)}"
 
     def _translator(self, source: Source, *parts: Syntax) -> Translator:
@@ -192,6 +191,8 @@ class Scope:
                 if isinstance(definition, str):
                     parsed = parse_expression(Source(definition, f"[define] {following}"))
                     path[following] = (parsed, names := _names(parsed), names.copy())
+                    self.budget.next_expression()
+                    self.budget.spend(2 * len(names))
                 else:
                     path[following] = (None, list(definition.parameters), list(definition.parameters))
             following = None

@@ -72,6 +72,7 @@ class Translator:
     """Translates the syntax of one piece of text, and quotes it in errors."""
 
     def __init__(self, scope: "Scope", source: Source) -> None:
+        scope.budget.next_expression()
         self.scope = scope
         self.source = source
         self.branches = 0  # How many branches of `where` enclose the syntax at hand.

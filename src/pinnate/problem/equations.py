@@ -9,7 +9,7 @@ from pinnate.errors import ProblemError
 from pinnate.geometry import Box, Place
 from pinnate.language import Formula, Scope, Source, algebra, limits, probes
 from pinnate.language.calculus import replace
-from pinnate.language.nodes import ZERO, Node, constant, read, reads_in
+from pinnate.language.nodes import ZERO, Node, constant, read, reads_in, walk
 from pinnate.language.source import ExpressionError, shorten
 
 
@@ -45,7 +45,7 @@ def read_equations(lines: Sequence[str], scope: Scope, box: Box) -> tuple[Equati
         difference, condition, place_text = scope.equation(source)
         if condition is not None and (condition, place_text) not in places:
             try:
-                places[condition, place_text] = box.place(condition, place_text)
+                places[condition, place_text] = box.place(condition, place_text, scope.budget)
             except ExpressionError as error:
                 raise source.error(str(error), line.rindex(place_text), len(line)) from None
         before = len(equations)
@@ -56,6 +56,10 @@ def read_equations(lines: Sequence[str], scope: Scope, box: Box) -> tuple[Equati
                     "`dn` and the normal exist only on a face of the spatial boundary, and this equation also holds "
                     "inside, on an edge or at one time. Give it a place such as `on boundary`, or write `u_x`"
                 )
+            try:  # Each equation is checked and evaluated in full, however much it shares with others.
+                scope.budget.spend(2 * len(walk([node])) + len(place.patches) * len(box.coordinates) // 8)
+            except ExpressionError as error:
+                raise source.error(str(error)) from None
             equations.append(Equation(scope.formula(node), place, index, entry, line, line + suffix))
             if len(equations) > limits.EQUATIONS:
                 raise source.error(f"too many equations once vectors are expanded: the limit is {limits.EQUATIONS:,}")

@@ -166,7 +166,7 @@ class Problem:
     def _source(self, text: str) -> Source:
         if not isinstance(text, str):
             raise ProblemError(f'An expression must be text such as "u_x", not {quoted(text)}.')
-        self._scope.budget.spent = 0  # The limit is on one request, not on all that a long-lived problem answers.
+        self._scope.budget.clear()  # The limit is on one request, not on all that a long-lived problem answers.
         return Source(text, "expression")
 
 
