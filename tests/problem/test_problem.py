@@ -103,6 +103,11 @@ def test_message(change, says):
         Problem(**HEAT | change)
 
 
+def test_many_equations_cannot_multiply_a_large_place_without_limit():
+    with pytest.raises(ProblemError, match="too large once expanded"):
+        Problem(unknowns=["u"], equations=["u = 0 on boundary"] * 4000, domain={f"x{i}": [0, 1] for i in range(128)})
+
+
 junk = st.recursive(
     st.none() | st.booleans() | st.floats() | st.integers() | st.sampled_from(["u", "x", "t", "L", "u = x", "tol", ""]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["u", "x", "L", "tol", 1]), inner),

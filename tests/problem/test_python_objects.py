@@ -89,6 +89,11 @@ def test_a_bad_function(function, says):
         fit(f=function)
 
 
+def test_a_function_that_jax_cannot_differentiate():
+    with pytest.raises(ProblemError, match="cannot differentiate"):
+        fit("u = diff(f, x)", f=lambda x: jax.pure_callback(np.sin, x, x, vmap_method="expand_dims"))
+
+
 def test_a_saved_problem_lacks_only_its_functions():
     problem = fit(f=lambda x, c: c * x, c=lambda: 2.5)
     rebuilt = Problem.from_dict(json.loads(json.dumps(problem.to_dict())))

@@ -10,7 +10,7 @@ import numpy as np
 
 from pinnate.errors import ProblemError
 from pinnate.language import algebra
-from pinnate.language.nodes import constant, intern
+from pinnate.language.nodes import Node, constant, intern
 from pinnate.language.operations import Array
 from pinnate.language.source import did_you_mean, shorten
 from pinnate.language.tensors import Tensor, tensor
@@ -59,7 +59,7 @@ class PythonFunction:
             for node in argument.flat
         )
         if self.function is not None:
-            self._trace([node.payload for node in inputs] if all(n.is_literal for n in inputs) else None, len(inputs))
+            self._trace(inputs)
         shape, is_complex = self.result
         size = math.prod(shape)
         parts = [
@@ -68,22 +68,29 @@ class PythonFunction:
         ]
         return tensor(list(map(algebra.pair, parts[:size], parts[size:])) if is_complex else parts, shape)
 
-    def _trace(self, constants: list[float] | None, count: int) -> None:
+    def _trace(self, inputs: Sequence[Node]) -> None:
         import jax
 
-        try:
-            with jax.enable_x64():
-                result = jax.eval_shape(self._call, *[jax.ShapeDtypeStruct((), np.float64)] * count)
-                self.result = (result.shape, result.dtype.kind == "c")
-                if constants is not None:
-                    self.constants = self.real_outputs(*map(jax.numpy.asarray, constants)).tolist()
-        except Exception as error:  # The user's code may raise anything.
-            raise ProblemError(
-                f"[define] {self.name}: JAX cannot trace this function. Use `jax.numpy`, with `jnp.where` for `if`, "
-                f"and return numbers. {type(error).__name__}: {shorten(str(error), 200)}"
-            ) from error
+        result = self._shape_of(self._call, "trace")
         if len(result.shape) > 2 or 0 in result.shape:
             raise ProblemError(f"[define] {self.name}: the function must return a scalar, a vector or a matrix.")
+        self.result = (result.shape, result.dtype.kind == "c")
+        if all(node.is_literal for node in inputs):
+            with jax.enable_x64():
+                self.constants = self.real_outputs(*(jax.numpy.asarray(node.payload) for node in inputs)).tolist()
+
+    def _shape_of(self, function: Callable[..., Array], task: str) -> Any:
+        import jax
+
+        count = sum(math.prod(shape) * (1 + is_complex) for shape, is_complex in self._arguments)
+        try:
+            with jax.enable_x64():
+                return jax.eval_shape(function, *[jax.ShapeDtypeStruct((), np.float64)] * count)
+        except Exception as error:  # The user's code may raise anything.
+            raise ProblemError(
+                f"[define] {self.name}: JAX cannot {task} this function. Use `jax.numpy`, with `jnp.where` for `if`, "
+                f"and return numbers. {type(error).__name__}: {shorten(str(error), 200)}"
+            ) from error
 
     def _call(self, *inputs: Array) -> Array:
         import jax.numpy as jnp
@@ -118,6 +125,8 @@ class PythonFunction:
             function: Callable[..., Any] = output
             for index in call.by:
                 function = jax.jacfwd(function, index)
+            if call.by:
+                self._shape_of(function, "differentiate")
             self._compiled[call] = jax.jit(jax.numpy.vectorize(function))
         return self._compiled[call]
 

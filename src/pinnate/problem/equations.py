@@ -103,4 +103,7 @@ def _unplaced(node: Node, box: Box) -> tuple[Node, Place]:
     here = {
         leaf: read(leaf.payload._replace(at=tuple(m for m in leaf.payload.at if m not in implied))) for leaf in leaves
     }
-    return replace(node, here), box.slice(fixed | {axis: box.coordinates[axis].snap(at) for axis, at in chosen.items()})
+    place = box.slice(fixed | {axis: box.coordinates[axis].snap(at) for axis, at in chosen.items()})
+    if absent := ", ".join(box.coordinates[axis].name for axis in fixed if axis not in chosen):
+        place = Place(place.patches, f"{place.text}, as it does not depend on {absent}")
+    return replace(node, here), place
