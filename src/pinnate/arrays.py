@@ -50,9 +50,24 @@ def bind(kernel: Callable[..., Any], compiled: bool) -> Callable[..., Any]:
     return run
 
 
-def keep_heap_warm() -> None:
-    """Stop the C allocator from returning each large temporary to the system, which triples a kernel's time.
+def cast(arrays: Any, dtype: np.dtype, compiled: bool) -> Any:
+    """Nested lists and tuples of arrays, in the precision and the library that a bound kernel takes."""
+    if isinstance(arrays, list | tuple):
+        items = [cast(item, dtype, compiled) for item in arrays]
+        return getattr(arrays, "_make", type(arrays))(items)
+    if np.issubdtype(arrays.dtype, np.inexact):
+        with np.errstate(over="ignore"):
+            arrays = arrays.astype(np.result_type(dtype, 1j) if np.iscomplexobj(arrays) else dtype, copy=False)
+    if not compiled:
+        return arrays
 
-    glibc recycles blocks up to the size of the largest that it has seen freed, to at most 32 MiB.
-    """
-    np.empty(31 << 20, np.uint8)
+    import jax
+
+    with jax.enable_x64(True):
+        return jax.device_put(arrays)
+
+
+def sum_of_squares(vector: np.ndarray) -> float:
+    """Infinite if any entry is not finite, so that a NaN never compares as an improvement."""
+    total = float(np.einsum("i,i->", vector, vector, dtype=float))
+    return total if np.isfinite(total) else np.inf

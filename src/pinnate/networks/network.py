@@ -13,7 +13,9 @@ from pinnate.networks.jets import Streams
 from pinnate.networks.layer import Layer
 from pinnate.networks.rules import NETWORKS, Functions, plain
 
-Pullback: TypeAlias = Callable[[Array, bool], list[Array]]  # (cotangent, per point?) -> the weights' cotangent in pieces
+Pullback: TypeAlias = Callable[
+    [Array, bool], list[Array]
+]  # (cotangent, per point?) -> the weights' cotangent in pieces
 
 
 def _linear(f: Functions, q: Any, h: Any) -> Any:

@@ -28,7 +28,9 @@ def apply_rule(
         sin=lambda value: value.apply(partial(sine_series, xp)),
         activation_name=activation,
     )
-    variables = [_Series(layer, k, [jet[0], 1, *[0] * len(layer.line)][: len(layer.line)]) for k, jet in enumerate(inputs)]
+    variables = [
+        _Series(layer, k, [jet[0], 1, *[0] * len(layer.line)][: len(layer.line)]) for k, jet in enumerate(inputs)
+    ]
     output = rule(functions, *variables).mixed()
     return output.jet, output.slopes
 
@@ -142,7 +144,9 @@ class _Mixed(_Value):
         return self
 
     def _lift(self, other: Any) -> "_Mixed":
-        return other.mixed() if isinstance(other, _Value) else _Mixed(self.layer, self.layer.streams.constant(other), {})
+        return (
+            other.mixed() if isinstance(other, _Value) else _Mixed(self.layer, self.layer.streams.constant(other), {})
+        )
 
     def _chained(self, factor: Jet) -> Slopes:
         return {source: self.layer.streams.multiply(factor, slope) for source, slope in self.slopes.items()}

@@ -1,0 +1,58 @@
+"""How work is shared among the processor's cores.
+
+BLAS's own threads wait by spinning. With any other program running, that made a Cholesky factorisation 20 times
+slower. So BLAS runs on one thread, and whole tiles and chunks go to threads that sleep while they wait.
+"""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+
+def core_count() -> int:
+    """The cores that this process may use, or `OMP_NUM_THREADS` if that is fewer."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(cores, int(limit))) if limit.isdecimal() else cores
+
+
+@contextmanager
+def own_threads() -> Iterator[None]:
+    """Hold BLAS to one thread for the time being."""
+    # glibc recycles blocks up to the size of the largest that it has seen freed, to at most 32 MiB. Without this it
+    # returns each large temporary to the system, which triples a kernel's time.
+    np.empty(31 << 20, np.uint8)
+    with _libraries("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _libraries(with_scipy: bool) -> ThreadpoolController:
+    return ThreadpoolController()  # a scan of what is loaded now; SciPy brings a BLAS of its own
+
+
+def run_each(calls: Sequence[Callable[[], Any]], together: bool = True) -> Iterator[Any]:
+    """The calls' results in order. Running them `together` pays if they spend their time outside the interpreter."""
+    cores = core_count()
+    if not together or min(cores, len(calls)) < 2:
+        yield from (call() for call in calls)
+        return
+    pending: deque[Future[Any]] = deque()
+    for call in calls:
+        pending.append(_threads(cores, os.getpid()).submit(call))
+        if len(pending) > 2 * cores:  # results may be large, so few wait at a time
+            yield pending.popleft().result()
+    yield from (future.result() for future in pending)
+
+
+@cache
+def _threads(count: int, process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count, thread_name_prefix="pinnate")  # one for each process, as a fork has no threads

@@ -1,0 +1,129 @@
+"""Collocation points: evenly spread, dense near faces, and drawn towards a large residual.
+
+Each point carries the volume that it stands for. However the points move, a weighted sum stays the same integral.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pinnate.geometry import Patch, Place
+from pinnate.residuals.reader import Points
+
+CELL_POINTS = 6  # a cell that would get more is halved
+FINEST_CELL = 2.0**-24
+FOCUS = 0.5  # the share of points that follow the residual
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Points of one place."""
+
+    points: Points
+    volume: np.ndarray  # sums to one
+    patch: np.ndarray  # which of the place's patches each point is on
+    unit: np.ndarray  # where in that patch's unit cube it was drawn, before grading; unused columns are zero
+
+    def __len__(self) -> int:
+        return len(self.volume)
+
+
+@dataclass(frozen=True)
+class Focus:
+    """Where more points are needed: a value for each point of an earlier sample."""
+
+    sample: Sample
+    need: np.ndarray
+
+
+def sequence(count: int, dimensions: int, rng: np.random.Generator) -> np.ndarray:
+    """A randomly shifted Kronecker sequence in the unit cube. Any stretch of it is evenly spread."""
+    if dimensions <= 4:
+        ratio = 2.0
+        for _ in range(40):  # the root of xᵈ⁺¹ = x + 1 generalises the golden ratio
+            ratio = (1 + ratio) ** (1 / (dimensions + 1))
+        steps = ratio ** -np.arange(1.0, dimensions + 1)
+    else:  # that root's powers crowd together, and roots of primes do not
+        primes = [k for k in range(2, 8 * dimensions) if all(k % j for j in range(2, int(k**0.5) + 1))]
+        steps = np.sqrt(primes[:dimensions]) % 1
+    return (np.arange(count)[:, None] * steps + rng.random(dimensions)) % 1
+
+
+def draw(
+    place: Place, count: int, rng: np.random.Generator, grading: Sequence[float], focus: Focus | None = None
+) -> Sample:
+    """About `count` points. `grading` is, for each axis, 0 for an even density and 1 for that of Chebyshev points."""
+    shares = np.array([patch.share for patch in place.patches])
+    wanted = (shares + 1 / len(shares)) / 2  # a small patch is not starved
+    mass = None if focus is None else np.nan_to_num(focus.need * focus.sample.volume, nan=0, posinf=0)
+    if focus is not None and mass is not None and mass.sum() > 0:
+        wanted = (1 - FOCUS) * wanted + FOCUS * np.bincount(focus.sample.patch, mass, len(shares)) / mass.sum()
+    stops = np.round(np.cumsum(wanted) * count).astype(int)
+    parts = []
+    for index, (patch, size) in enumerate(zip(place.patches, np.diff(stops, prepend=0), strict=True)):
+        unit = sequence(max(size, 1) if patch.free else 1, len(patch.free), rng)
+        volume = np.full(len(unit), patch.share / len(unit))
+        if focus is not None and mass is not None and patch.free:
+            own = focus.sample.patch == index
+            unit, stretch = _concentrate(unit, focus.sample.unit[own, : len(patch.free)], mass[own], rng)
+            volume = volume * stretch
+        parts.append(_placed(patch, index, unit, volume, np.take(grading, patch.free)))
+    x, normals, volumes, patches, units = zip(*parts, strict=True)
+    normal = None if any(part is None for part in normals) else np.concatenate(normals)
+    volume = np.concatenate(volumes)
+    return Sample(
+        Points(np.concatenate(x), normal), volume / volume.sum(), np.concatenate(patches), np.concatenate(units)
+    )
+
+
+def _placed(
+    patch: Patch, index: int, unit: np.ndarray, volume: np.ndarray, grading: np.ndarray
+) -> tuple[np.ndarray, np.ndarray | None, np.ndarray, np.ndarray, np.ndarray]:
+    angle = np.pi * unit
+    x, normal, keep = patch.map(unit + grading * ((1 - np.cos(angle)) / 2 - unit))
+    volume = volume * np.prod(1 + grading * (np.pi / 2 * np.sin(angle) - 1), axis=1)
+    padded = np.pad(unit, ((0, 0), (0, x.shape[1] - unit.shape[1])))
+    return x[keep], None if normal is None else normal[keep], volume[keep], np.full(keep.sum(), index), padded[keep]
+
+
+def _concentrate(
+    unit: np.ndarray, earlier: np.ndarray, mass: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Share even points out among cells that are small where `mass` is dense; and the factor on each one's volume."""
+    count = len(unit)
+    if mass.sum() <= 0 or count <= CELL_POINTS:
+        return unit, np.ones(count)
+    low, size, share = _cells(earlier, mass / mass.sum(), CELL_POINTS / count)
+    # Every cell gets a point, or its volume would go missing from the sum.
+    spare = np.maximum(share * count - 1, 0)
+    stops = np.floor(np.cumsum(spare) * ((count - len(share)) / spare.sum()) + rng.uniform(0.01, 0.99)).astype(int)
+    counts = 1 + np.diff(stops, prepend=0)
+    cell = np.repeat(np.arange(len(share)), counts)
+    return low[cell] + unit * size[cell], (size.prod(axis=1) * count / counts)[cell]
+
+
+def _cells(points: np.ndarray, mass: np.ndarray, most: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Halve the unit cube until no cell's share exceeds `most`. Returns their corners, sizes and shares."""
+    dimensions = points.shape[1]
+    low, size, cell = np.zeros((1, dimensions)), np.ones((1, dimensions)), np.zeros(len(points), int)
+    while True:
+        held = np.bincount(cell, mass, len(low))
+        share = (1 - FOCUS) * size.prod(axis=1) + FOCUS * held
+        # A single point says nothing of the shape of a peak, so its cell is split only while it is large.
+        seen = (np.bincount(cell, minlength=len(low)) > 1) | (size.prod(axis=1) > most)
+        split = np.flatnonzero((share > most) & seen & (size.min(axis=1) > FINEST_CELL))
+        if not len(split) or len(low) + len(split) > 0.8 * CELL_POINTS / most:
+            return low, size, share
+        # Cut across the axis along which the mass is most lopsided, so that cells line up with a thin layer.
+        local = (points - low[cell]) / size[cell] - 0.5
+        moments = np.stack([np.bincount(cell, mass * column, len(low)) for column in local.T], axis=1)
+        lopsided = FOCUS * np.abs(moments[split]) / share[split, None]
+        axis = np.full(len(low), -1)
+        axis[split] = np.argmax((lopsided + 0.1) * size[split] ** 0.5, axis=1)
+        size[split, axis[split]] /= 2
+        upper = low[split]
+        upper[np.arange(len(split)), axis[split]] += size[split, axis[split]]
+        moves = (axis[cell] >= 0) & (local[np.arange(len(cell)), axis[cell]] >= 0)
+        cell[moves] = len(low) + np.searchsorted(split, cell[moves])
+        low, size = np.concatenate([low, upper]), np.concatenate([size, size[split]])

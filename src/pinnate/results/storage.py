@@ -1,0 +1,102 @@
+"""The `.pinn` format: a zip of one JSON record and `.npy` arrays. docs/solutions.md describes it."""
+
+import dataclasses
+import json
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from pinnate.errors import ProblemError
+from pinnate.fields import Field, Modes, NetworkField, SpectralField, Sum, TangentField
+from pinnate.networks import NETWORKS, Inputs, Network
+
+FORMAT_VERSION = 1
+RECORD = "solution.json"
+# These names, and those of each class's fields, are part of the format.
+KINDS: dict[str, Any] = {
+    "sum": Sum,
+    "network-field": NetworkField,
+    "network": Network,
+    "inputs": Inputs,
+    "tangent-field": TangentField,
+    "spectral-field": SpectralField,
+    "modes": Modes,
+}
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """A new file that takes the place of `path` only once it is whole and on the disk."""
+    target = Path(path).resolve()
+    draft = target.with_name(f".{secrets.token_hex(6)}.partial")
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write(path: str | os.PathLike[str], record: dict[str, Any], field: Field) -> None:
+    kinds = {kind: name for name, kind in KINDS.items()}
+    with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+
+        def encode(value: Any) -> Any:
+            if isinstance(value, np.ndarray):
+                name = f"arrays/{len(archive.filelist)}.npy"
+                with archive.open(name, "w", force_zip64=True) as member:
+                    np.save(member, value, allow_pickle=False)
+                return {"array": name}
+            if type(value) in kinds:
+                entries = {entry.name: encode(getattr(value, entry.name)) for entry in dataclasses.fields(value)}
+                return {"kind": kinds[type(value)], **entries}
+            return [encode(item) for item in value] if isinstance(value, tuple) else value
+
+        archive.writestr(RECORD, json.dumps({"format": FORMAT_VERSION, **record, "field": encode(field)}))
+
+
+@contextmanager
+def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Field]]:
+    """The record and the field. Whatever shows them to be damaged, here or in the block, is a `ProblemError`."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            record = json.loads(archive.read(RECORD))
+            if record["format"] > FORMAT_VERSION:
+                raise ProblemError(
+                    f"{path} has format {record['format']}, and this pinnate reads up to {FORMAT_VERSION}. Upgrade pinnate."
+                )
+            yield record, _decode(archive, record["field"])
+    except ProblemError:
+        raise
+    except OSError as error:
+        raise ProblemError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise ProblemError(
+            f"{path} is not a pinnate solution, or is damaged ({error}). `pinnate solve` writes one, ending in .pinn."
+        ) from None
+
+
+def _decode(archive: zipfile.ZipFile, value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(_decode(archive, item) for item in value)
+    if not isinstance(value, dict):
+        return value
+    if "array" in value:
+        with archive.open(value["array"]) as member:
+            return np.lib.format.read_array(member, allow_pickle=False)
+    if value["kind"] == "network" and value["name"] not in NETWORKS:
+        raise ProblemError(
+            f"This solution uses the network {value['name']!r}. Call `pinnate.add_network` for it first."
+        )
+    return KINDS[value["kind"]](**{name: _decode(archive, item) for name, item in value.items() if name != "kind"})
