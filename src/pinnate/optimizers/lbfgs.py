@@ -1,0 +1,92 @@
+"""Limited-memory BFGS in the compact form of Byrd, Nocedal and Schnabel.
+
+With the last moves as the rows of S, the changes of the gradient as those of Y, R the upper triangle of SYᵀ and D its
+diagonal, the inverse Hessian times a gradient g is
+
+    γg + Sᵀ R⁻ᵀ ((D + γYYᵀ) p - γYg) - γYᵀp,    where p = R⁻¹Sg.
+
+That is two matrix-vector products over the history, where the usual recursion makes 400 calls. The new column of SYᵀ
+and of YYᵀ is the change in Sg and Yg, so it costs no third pass.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from pinnate.optimizers.optimizer import Iterate, Objective
+from pinnate.optimizers.slope import Slope
+from pinnate.optimizers.wolfe import wolfe_search
+
+HISTORY = 100
+GRADIENT_TOLERANCE = 1e-8  # on the largest entry
+MOST_NUMBERS = 600_000_000  # in the history, which is shortened past three million weights
+
+
+@dataclass(frozen=True)
+class LBFGS:
+    pause: Callable[[], None] = lambda: None
+    history: int = HISTORY
+    second_order: ClassVar[bool] = False
+
+    def steps(self, objective: Objective, weights: np.ndarray) -> Iterator[Iterate]:
+        here = Slope.at(objective, weights)
+        memory = _Memory(min(self.history, MOST_NUMBERS // (2 * len(weights))), here.gradient)
+        while GRADIENT_TOLERANCE < np.abs(here.gradient).max() < np.inf:
+            length = 1.0 if memory.order else min(1.0, 1 / float(np.abs(here.gradient).sum(dtype=float)))
+            there = wolfe_search(objective, here, memory.direction(here.gradient), length, self.pause)
+            if there is not None:
+                memory.add(there.weights - here.weights, here.gradient, there.gradient)
+                here = there
+                yield here.iterate
+            elif memory.order:  # the history may be what misleads, so try steepest descent before giving up
+                memory.order.clear()
+            else:
+                return
+
+
+class _Memory:
+    """Pairs (s, y) in a ring of slots, with their inner products."""
+
+    def __init__(self, slots: int, like: np.ndarray) -> None:
+        self.order: list[int] = []  # the slots in use, oldest first
+        self._pairs = np.empty((slots, 2, len(like)), like.dtype)
+        self._with_y = np.zeros((slots, 2, slots))  # [i, :, j] is (sᵢ·yⱼ, yᵢ·yⱼ)
+        self._with_g = np.zeros((slots, 2))  # (sᵢ·g, yᵢ·g) for the latest gradient
+
+    @property
+    def _rows(self) -> np.ndarray:
+        return self._pairs[: len(self.order)].reshape(-1, self._pairs.shape[2])
+
+    @np.errstate(all="ignore")
+    def add(self, move: np.ndarray, old: np.ndarray, new: np.ndarray) -> None:
+        """Take in a move and the gradients at its two ends."""
+        change, slot = new - old, None
+        own = float(move @ change), float(change @ change)
+        if all(0 < product < np.inf for product in own):  # any other pair would make the matrix indefinite
+            slot = self.order.pop(0) if len(self.order) == len(self._pairs) else len(self.order)
+            self.order.append(slot)
+            self._pairs[slot, 0], self._pairs[slot, 1] = move, change
+        count = len(self.order)
+        products = (self._rows @ new).reshape(count, 2)
+        if slot is not None:
+            self._with_y[:count, :, slot] = products - self._with_g[:count]
+            self._with_y[slot, :, slot] = own
+            self._with_y[slot, 1, :count] = self._with_y[:count, 1, slot]
+        self._with_g[:count] = products
+
+    @np.errstate(all="ignore")
+    def direction(self, gradient: np.ndarray) -> np.ndarray:
+        if not self.order:
+            return -gradient
+        order = np.array(self.order)
+        sy, yy = self._with_y[order][:, :, order].transpose(1, 0, 2)
+        sg, yg = self._with_g[order].T
+        scale = float(sy[-1, -1] / yy[-1, -1])
+        p = solve_triangular(sy, sg, check_finite=False)
+        shares = np.empty((len(order), 2), gradient.dtype)
+        shares[order, 0] = solve_triangular(sy, scale * (yg - yy @ p) - sy.diagonal() * p, "T", check_finite=False)
+        shares[order, 1] = scale * p
+        return shares.ravel() @ self._rows - scale * gradient
