@@ -39,9 +39,7 @@ def check_guess(box: Box, components: Sequence[Component], guess: Mapping[int, F
 
 
 def _check_equation(box: Box, equation: Equation, x: np.ndarray, normal: np.ndarray | None) -> None:
-    steps = walk([equation.formula.node], lambda node: node.degree)
-    known = at_points(walk(node for node in steps if not node.degree), x, normal)
-    faults = _faults(steps, known, lambda leaf: 0.0, len(x))
+    faults = _faults(equation.formula, x, normal, lambda leaf: 0.0)
     # Close to a singular edge a sound coefficient may overflow, but only there.
     if np.isnan(faults).any() or np.isinf(faults).sum() > len(x) / 8 or _on_whole_patch(equation, x, faults):
         worst = int(np.isnan(faults).argmax() if np.isnan(faults).any() else faults.argmax())
@@ -51,13 +49,18 @@ def _check_equation(box: Box, equation: Equation, x: np.ndarray, normal: np.ndar
             else "is infinite at {}. Look for a division by zero, or an overflow"
         ).format(point_text(box, x[worst]))
         raise equation.error(f"a coefficient or source term {cause}. `where(...)` can give it another value there")
-    if any(read.at for read in equation.formula.reads):
-        outside = np.isnan(_faults(steps, known, lambda leaf: np.where(_lands(box, leaf, x), 0, np.nan), len(x)))
-        if outside.any():
-            raise equation.error(
-                f"at {point_text(box, x[outside.argmax()])}, this takes an unknown at a point outside the domain. "
-                "Restrict its place, or give the value outside with `where`, as in `where(t < 1, 0, u(t=t-1))`"
-            )
+    if (outside := reads_outside(box, equation.formula, x, normal)).any():
+        raise equation.error(
+            f"at {point_text(box, x[outside.argmax()])}, this takes an unknown at a point outside the domain. "
+            "Restrict its place, or give the value outside with `where`, as in `where(t < 1, 0, u(t=t-1))`"
+        )
+
+
+def reads_outside(box: Box, formula: Formula, x: np.ndarray, normal: np.ndarray | None) -> np.ndarray:
+    """At which points the formula needs an unknown outside the domain. A branch that is not taken does not count."""
+    if not any(read.at for read in formula.reads):
+        return np.zeros(len(x), bool)
+    return np.isnan(_faults(formula, x, normal, lambda leaf: np.where(_lands(box, leaf, x), 0, np.nan)))
 
 
 def _on_whole_patch(equation: Equation, x: np.ndarray, faults: np.ndarray) -> bool:
@@ -75,8 +78,10 @@ def _lands(box: Box, leaf: Leaf, x: np.ndarray) -> np.ndarray:
     return box.contains(moved)
 
 
-def _faults(steps: list[Node], known: dict[Node, Array], of_read: Callable[[Leaf], Array], count: int) -> np.ndarray:
-    """At each point NaN or inf if the last step is surely so, and otherwise 0."""
+def _faults(formula: Formula, x: np.ndarray, normal: np.ndarray | None, of_read: Callable[[Leaf], Array]) -> np.ndarray:
+    """At each point NaN or inf if the formula is surely so, and otherwise 0."""
+    steps = walk([formula.node], lambda node: node.degree)
+    known = at_points(walk(node for node in steps if not node.degree), x, normal)
     faults: dict[Node, Array] = {}
     for node in steps:
         if not node.degree:
@@ -96,4 +101,4 @@ def _faults(steps: list[Node], known: dict[Node, Array], of_read: Callable[[Leaf
             if node.op == "div":
                 fault = fault + args[0] + np.where(known.get(node.args[1], 1) == 0, np.inf, 0.0)
         faults[node] = fault
-    return np.broadcast_to(faults[steps[-1]], count)
+    return np.broadcast_to(faults[steps[-1]], len(x))

@@ -12,6 +12,7 @@ from pinnate.errors import ProblemError
 from pinnate.fields import Field
 from pinnate.language.source import did_you_mean
 from pinnate.problem import Problem, Settings
+from pinnate.problem.values import reads_outside
 from pinnate.residuals import Points, Reader
 from pinnate.results import storage
 
@@ -56,8 +57,10 @@ class Solution:
             for start in range(0, len(result), BLOCK):
                 x = np.stack([column.flat[start : start + BLOCK] for column in columns], axis=1)
                 points = Points(x, domain.normal(x) if with_normal else None)
-                inside = np.all([domain.contains(site) for site in [x, *reader.site_points(points)]], axis=0)
-                result[start : start + BLOCK][inside] = reader.evaluate(self.field, points[inside]).T
+                inside, block = domain.contains(x), result[start : start + BLOCK]
+                block[inside] = reader.evaluate(self.field, points[inside]).T
+                for column, formula in zip(block.T, formulas.flat, strict=True):
+                    column[reads_outside(domain, formula, x, points.normal)] = np.nan
         return result.reshape(shape + formulas.shape)[()]
 
     def _columns(self, expression: str, formulas: np.ndarray, at: dict[str, ArrayLike]) -> tuple[np.ndarray, ...]:
