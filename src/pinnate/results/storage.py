@@ -19,6 +19,8 @@ from pinnate.networks import NETWORKS, Inputs, Network
 
 FORMAT_VERSION = 1
 RECORD = "solution.json"
+# RuntimeError is how `zipfile` reports a member that seems encrypted, or compressed in a way that it does not know.
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError
 # These names, and those of each class's fields, are part of the format.
 KINDS: dict[str, Any] = {
     "sum": Sum,
@@ -81,7 +83,7 @@ def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Fiel
         raise
     except OSError as error:
         raise ProblemError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError) as error:
+    except _DAMAGE as error:
         raise ProblemError(
             f"{path} is not a pinnate solution, or is damaged ({error}). `pinnate solve` writes one, ending in .pinn."
         ) from None
