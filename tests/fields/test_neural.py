@@ -1,0 +1,74 @@
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+
+from pinnate.fields import Sum
+from pinnate.networks import Inputs, Streams
+from tests.plain_network import NAMES, assert_close, forward, random_field, random_points
+
+X = random_points()
+STREAMS = Streams.covering([(2, 0), (1, 1)])
+
+
+def complex_step(function, weights, move):
+    """A directional derivative with no cancellation, so exact to rounding."""
+    return function(weights + 1e-30j * move).imag * 1e30
+
+
+@pytest.mark.parametrize("most", [1, 40, 10_000])
+@pytest.mark.parametrize("name", NAMES)
+def test_a_tangent_field_is_the_derivative_along_its_weights(name, most):
+    field, rng = random_field(name, 4, periodic=True), np.random.default_rng(2)
+    tangent = field.tangent(most)
+    assert len(tangent.weights) <= max(most, field.network.layers[-1].size)
+    assert (len(tangent.weights) == len(field.weights)) == (most == 10_000)
+    tangent = tangent.with_weights(rng.normal(size=len(tangent.weights)))
+    move = np.pad(tangent.weights, (len(field.weights) - len(tangent.weights), 0))
+    got = tangent.at(X, STREAMS)
+    assert_close(got[0], complex_step(partial(forward, field, x=X, xp=np), field.weights, move))
+    assert_close(got, complex_step(lambda weights: field.with_weights(weights).at(X, STREAMS), field.weights, move))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_tangent_fields_rows_are_its_basis_functions(name):
+    tangent = random_field(name, 3).tangent(60)
+    cotangent = np.random.default_rng(3).normal(size=(len(STREAMS), len(X), 2))
+    basis = np.array([tangent.with_weights(unit).at(X, STREAMS) for unit in np.eye(len(tangent.weights))])
+    _, pullback = tangent.linearise(np, tangent.weights, tangent.prepare(X, STREAMS), STREAMS)
+    assert_close(np.concatenate(pullback(cotangent, True), axis=1), np.einsum("wspc,spc->pw", basis, cotangent))
+    assert_close(np.concatenate(pullback(cotangent, False)), np.einsum("wspc,spc->w", basis, cotangent))
+
+
+@pytest.mark.parametrize("skip_every", [1, 2, 3])
+@pytest.mark.parametrize("name", NAMES)
+def test_widening_keeps_the_function(name, skip_every):
+    narrow, donor = (random_field(name, 4, skip_every=skip_every, width=width, seed=width) for width in (3, 5))
+    wide = narrow.widened(5, donor.weights)
+    assert wide.network.width == 5
+    assert_close(wide.at(X, STREAMS), narrow.at(X, STREAMS))
+
+
+def test_a_periodic_field_repeats_with_all_its_derivatives():
+    field = random_field(periodic=True)
+    assert_close(field.at(X + [3, 0], STREAMS), field.at(X, STREAMS))
+
+
+def test_a_field_is_constant_along_a_coordinate_that_it_does_not_take():
+    field = replace(random_field(), inputs=Inputs((1,), (0.0,), (0.5,), (True,)))
+    jets = field.at(X, STREAMS)
+    assert_close(jets[0], forward(field, field.weights, X, np))
+    assert [bool(jet.any()) for jet in jets] == [orders[0] == 0 for orders in STREAMS.orders]
+
+
+def test_a_sum_adds_its_parts_and_lines_up_their_weights():
+    a, b = random_field(seed=1), random_field("highway", seed=2)
+    total = Sum.of(Sum((a,)), b)
+    assert total.parts == (a, b)
+    moved = total.with_weights(np.concatenate([0.5 * a.weights, -b.weights]))
+    assert_close(moved.at(X, STREAMS)[0], forward(a, 0.5 * a.weights, X, np) + forward(b, -b.weights, X, np))
+    move = np.random.default_rng(4).normal(size=len(total.weights))
+    jets, pullback = total.linearise(np, total.weights, total.prepare(X, STREAMS), STREAMS)
+    slope = complex_step(lambda weights: total.with_weights(weights).at(X, STREAMS), total.weights, move)
+    assert np.concatenate(pullback(jets, False)) @ move == pytest.approx((slope * jets).sum(), rel=1e-11)
