@@ -5,7 +5,6 @@ slower. So BLAS runs on one thread, and whole tiles and chunks go to threads tha
 """
 
 import os
-import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,19 +23,29 @@ def core_count() -> int:
     return max(1, min(cores, int(limit))) if limit.isdecimal() else cores
 
 
+@cache
+def linalg() -> Any:
+    """`scipy.linalg`, imported at first use: checking a problem or evaluating a solution takes less time than that."""
+    import scipy.linalg
+
+    return scipy.linalg
+
+
 @contextmanager
-def own_threads() -> Iterator[None]:
+def own_threads(with_scipy: bool = True) -> Iterator[None]:
     """Hold BLAS to one thread for the time being."""
     # glibc recycles blocks up to the size of the largest that it has seen freed, to at most 32 MiB. Without this it
     # returns each large temporary to the system, which triples a kernel's time.
     np.empty(31 << 20, np.uint8)
-    with _libraries("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"):
+    with _libraries(with_scipy).limit(limits=1, user_api="blas"):
         yield
 
 
 @cache
 def _libraries(with_scipy: bool) -> ThreadpoolController:
-    return ThreadpoolController()  # a scan of what is loaded now; SciPy brings a BLAS of its own
+    if with_scipy:
+        linalg()  # it brings a BLAS of its own
+    return ThreadpoolController()  # a scan of what is loaded now
 
 
 def run_each(calls: Sequence[Callable[[], Any]], together: bool = True) -> Iterator[Any]:

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from scipy.linalg import blas, lapack
 
-from pinnate.cores import core_count, run_each
+from pinnate.cores import core_count, linalg, run_each
 from pinnate.optimizers.optimizer import Objective
 
 BUFFER_NUMBERS = 1 << 24  # of Jacobian rows held at once; past that, memory does not grow with the points
@@ -59,14 +58,15 @@ class Linearisation:
         """Jᵀ times a vector."""
         if self._jacobian is None:
             return self._objective.gradient(self._weights, vector)[1]
-        return blas.dgemv(1.0, self._jacobian.T, vector)
+        return linalg().blas.dgemv(1.0, self._jacobian.T, vector)
 
     def quadratic(self, vector: np.ndarray) -> float:
         """The Gram matrix's quadratic form: |Jv|², unless it is the dual one."""
-        return float(vector @ blas.dsymv(1.0, self.gram, vector, lower=True))
+        return float(vector @ linalg().blas.dsymv(1.0, self.gram, vector, lower=True))
 
     def factor(self, damping: float | np.ndarray) -> Callable[[np.ndarray], np.ndarray] | None:
         """The inverse of the Gram matrix plus a diagonal, or None if rounding leaves that sum indefinite."""
+        blas, lapack = linalg().blas, linalg().lapack
         matrix = self.gram.copy(order="F")
         matrix[np.diag_indices(len(matrix))] += damping
         lower, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
@@ -80,5 +80,5 @@ class Linearisation:
         if solve is None:
             return None
         if self.dual and (jacobian := self._jacobian) is not None:
-            return lambda s, r: self.transposed(solve(blas.dgemv(1.0, jacobian.T, s, trans=True) - r))
+            return lambda s, r: self.transposed(solve(linalg().blas.dgemv(1.0, jacobian.T, s, trans=True) - r))
         return lambda s, r: s - solve(self.transposed(r) + damping * s)

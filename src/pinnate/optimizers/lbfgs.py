@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
+from pinnate.cores import linalg
 from pinnate.optimizers.optimizer import Iterate, Objective
 from pinnate.optimizers.slope import Slope
 from pinnate.optimizers.wolfe import wolfe_search
@@ -85,6 +85,7 @@ class _Memory:
         sy, yy = self._with_y[order][:, :, order].transpose(1, 0, 2)
         sg, yg = self._with_g[order].T
         scale = float(sy[-1, -1] / yy[-1, -1])
+        solve_triangular = linalg().solve_triangular
         p = solve_triangular(sy, sg, check_finite=False)
         shares = np.empty((len(order), 2), gradient.dtype)
         shares[order, 0] = solve_triangular(sy, scale * (yg - yy @ p) - sy.diagonal() * p, "T", check_finite=False)

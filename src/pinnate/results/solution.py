@@ -53,7 +53,7 @@ class Solution:
         reader, shape = Reader(list(formulas.flat)), columns[0].shape
         result = np.full((columns[0].size, formulas.size), np.nan, complex if reader.is_complex else float)
         with_normal = any(formula.node.has_normal for formula in formulas.flat)
-        with own_threads():
+        with own_threads(with_scipy=False):
             for start in range(0, len(result), BLOCK):
                 x = np.stack([column.flat[start : start + BLOCK] for column in columns], axis=1)
                 points = Points(x, domain.normal(x) if with_normal else None)
