@@ -26,6 +26,7 @@ COMMENTS = "#", "%", "//"
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "mac_roman"]
 _NUMBER = re.compile(r"[-+]?(?:\d+([.,])?\d*|([.,])\d+)(?:[eEdD][-+]?\d+)?", re.ASCII)
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/[AD]\b|NV\b|[A-Z¡¿][A-Z/0]+[!?])|#{3,}[,;\t]")  # a lost number, not a comment
 _AS_PYTHON = str.maketrans(",dD", ".ee")
 
 
@@ -72,20 +73,24 @@ def _lines(path: str) -> Iterable[str]:
         raise ProblemError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
     if max(size, len(content)) > MOST_BYTES or max(map(content.count, b"\r\n")) > MOST_ROWS + LINES_ABOVE_HEADER:
         raise ProblemError(f"{path} is too large: the limits are {MOST_ROWS:,} rows and {MOST_BYTES // 10**6} MB.")
-    match = from_bytes(content, cp_isolation=ENCODINGS).best()
+    # Rows of numbers look like noise by the library's standard for prose, and must not count against UTF-8.
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=1)
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise ProblemError(f"{path} is not a text file. Save it as CSV.")
     return io.TextIOWrapper(io.BytesIO(match.output()), "utf-8-sig")
 
 
-def _cells(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+def _cells(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
-    return ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    return ([cell.strip() for cell in row] for row in rows)
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip(' \t"').startswith(COMMENTS)
+    line = line.lstrip(' \t"')
+    return line.startswith(COMMENTS) and not _SPREADSHEET_ERROR.match(line)
 
 
 def _find_header(path: str, top: list[tuple[int, str]], names: Sequence[str], others: Collection[str]) -> _Header:
@@ -133,10 +138,11 @@ def _read_rows(path: str, header: _Header, lines: Iterable[tuple[int, str]]) -> 
         nonlocal row
         for row, line in lines:  # noqa: B007
             if not _is_comment(line):
-                yield line
+                yield line.rstrip(" \n") + "\n"
 
     numbers, values, rows = _Numbers(path), array("d"), array("q")
-    for cells in _cells(data(), header.separator):
+    # Unless it is strict, an open quotation mark swallows the rest of the file in silence.
+    for cells in _cells(data(), header.separator, strict=True):
         if not any(cells):
             continue
         if any(cells[width:]) or (header.separator == " " and len(cells) < width):
