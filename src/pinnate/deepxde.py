@@ -11,7 +11,9 @@ try:
     import deepxde as dde
     import torch
 except ImportError as error:
-    raise ImportError('`pinnate.deepxde` needs DeepXDE and PyTorch: pip install "pinnate[deepxde]"') from error
+    raise ImportError(
+        "`pinnate.deepxde` needs DeepXDE and PyTorch: install pinnate with its extra, `pinnate[deepxde]`."
+    ) from error
 if dde.backend.backend_name != "pytorch":
     raise ImportError("`pinnate.deepxde` needs DeepXDE's PyTorch back end: set DDE_BACKEND=pytorch.")
 
