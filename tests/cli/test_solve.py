@@ -42,7 +42,7 @@ def test_a_solve_reports_and_saves(run):
 
 def test_flags_reach_the_solver_and_json_is_all_that_is_printed(run):
     flags = ["--tol", "u=1e-3,max(u, 0.5)=1e-2", "--seed=3", "--no-correct", "--weights", "u = 1 on t = 0=2,interior=1"]
-    flags += ["--optimizer", "gauss-newton,gauss-newton", "--steps", "5,20", "--time-limit", "100"]
+    flags += ["--optimizer", "gauss-newton,gauss-newton", "--steps", "5,2e1", "--time-limit", "100"]
     status, out, err = run("solve", "decay.toml", "--json", "-q", "-o", "other.pinn", *flags)
     result = strict_json(out)
     assert (status, err, result["status"], result["output"]) == (0, "", "converged", "other.pinn")
@@ -80,6 +80,8 @@ def test_a_result_that_falls_short_is_saved_with_null_for_no_estimate(run):
         (["decay.toml", "--tol", "nan"], "finite"),
         (["decay.toml", "--tol", "v=1"], "`v`"),
         (["decay.toml", "--tol", "u=1,2"], "name=value"),
+        (["decay.toml", "--tol", "u=(a=1"], "tol"),
+        (["decay.toml", "--tol", "0,001"], "tol = [0, 1]"),
         (["decay.toml", "--depth", "0"], "greater than 0"),
         (["decay.toml", "-o", "./decay.toml"], "problem file itself"),
         (["decay.toml", "-o", "none/a.pinn"], "folder does not exist"),

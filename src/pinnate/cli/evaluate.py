@@ -32,14 +32,15 @@ def evaluate(
             raise ProblemError(f"No such option: {text}. See `pinnate eval --help`.")
     if grid is not None and points is not None:
         raise ProblemError("Give --grid or --points, not both.")
-    if not at and grid is None and points is None:
+    given = assignments("--at", ",".join(at or ()))
+    if not given and grid is None and points is None:
         raise ProblemError("Say where: --at x=0.5,t=1, --grid N or --points FILE.")
     from pinnate.cli import values
 
     solution = pinnate.load(file)
     problem = solution.problem
     table = values.ValueTable(solution, expressions or problem.unknowns)
-    fixed = values.fixed_coordinates(problem, assignments("--at", ",".join(at or ())))
+    fixed = values.fixed_coordinates(problem, given)
     if points is not None:
         blocks = values.file_points(problem, fixed, points, table.block)
     elif grid is not None:

@@ -1,5 +1,6 @@
 """The keys of `[solver]` as flags, and the `name=value,...` lists that flags take."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -43,10 +44,20 @@ def _flag(key: str, field: Any) -> Any:
 
 
 def _remember(context: typer.Context, flag: typer.CallbackParam, value: str | bool | None) -> None:
-    # `Settings` turns text into numbers and lists, so a flag and a key in a file are judged alike.
     if value is not None:
-        is_table = isinstance(value, str) and "=" in value
-        context.meta.setdefault(_GIVEN, {})[flag.name] = assignments(flag.opts[0], str(value)) if is_table else value
+        context.meta.setdefault(_GIVEN, {})[flag.name] = _read(flag.opts[0], value) if isinstance(value, str) else value
+
+
+def _read(flag: str, text: str) -> Any:
+    """The value as a file would hold it. `Settings` judges it, so a flag and a key are judged alike."""
+    if "=" in text:
+        return {name: _read(flag, value) for name, value in assignments(flag, text).items()}
+    if "," in text:
+        return [_read(flag, part.strip()) for part in text.split(",")]
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return text
 
 
 def solver_flags(context: typer.Context) -> dict[str, Any]:
