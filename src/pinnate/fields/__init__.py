@@ -3,5 +3,6 @@
 from pinnate.fields.field import Field, Sum
 from pinnate.fields.neural import NetworkField, TangentField
 from pinnate.fields.spectral import Modes, SpectralField, lowest_degrees
+from pinnate.fields.windows import Windows
 
-__all__ = ["Field", "Modes", "NetworkField", "SpectralField", "Sum", "TangentField", "lowest_degrees"]
+__all__ = ["Field", "Modes", "NetworkField", "SpectralField", "Sum", "TangentField", "Windows", "lowest_degrees"]

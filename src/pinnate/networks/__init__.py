@@ -1,5 +1,6 @@
 """Layer rules, and the derivatives of the networks that they make."""
 
+from pinnate.networks.features import Corner, Decay, Feature, Onset, Ramp, Spot
 from pinnate.networks.inputs import Inputs
 from pinnate.networks.jets import Jet, Orders, Streams
 from pinnate.networks.layer import Layer
@@ -9,13 +10,19 @@ from pinnate.networks.rules import ACTIVATIONS, NETWORKS, Functions, add_network
 __all__ = [
     "ACTIVATIONS",
     "NETWORKS",
+    "Corner",
+    "Decay",
+    "Feature",
     "Functions",
     "Inputs",
     "Jet",
     "Layer",
     "Network",
+    "Onset",
     "Orders",
     "Pullback",
+    "Ramp",
+    "Spot",
     "Streams",
     "add_network",
     "split_weights",

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from pinnate.networks.jets import Streams
+from pinnate.networks.features import Feature
+from pinnate.networks.jets import Jet, Streams
 from pinnate.networks.taylor import sine_series
 
 
@@ -17,28 +19,32 @@ class Inputs:
     low: tuple[float, ...]
     high: tuple[float, ...]
     periodic: tuple[bool, ...]
+    features: tuple[Feature, ...] = ()
 
-    @property
-    def sources(self) -> list[int]:
-        """The axis that each input comes from."""
-        return [axis for axis, wraps in zip(self.axes, self.periodic, strict=True) for _ in range(1 + wraps)]
+    @cached_property
+    def count(self) -> int:
+        x = np.zeros((1, max(self.axes) + 1))
+        x[:, list(self.axes)] = self.high
+        return self.jets(x, Streams.covering([(0,) * x.shape[1]])).shape[2]
 
     def __len__(self) -> int:
-        return len(self.sources)
+        return self.count
 
     def jets(self, x: np.ndarray, streams: Streams) -> np.ndarray:
-        jets = np.zeros((len(streams), len(x), len(self)))
-        column = 0
+        columns: list[Jet] = []
         for axis, low, high, wraps in zip(self.axes, self.low, self.high, self.periodic, strict=True):
             slope = 2 / (high - low)
             unit = (x[:, axis] - (low + high) / 2) * slope
-            features = [[unit, 1]]
+            expansions = [[unit, 1]]
             if wraps:
                 slope *= math.pi
-                features = [sine_series(np, math.pi * (unit + turn), streams.order) for turn in (0, 0.5)]
-            for series in features:
-                for stream, orders in enumerate(streams.orders):
-                    if sum(orders) == orders[axis] < len(series):
-                        jets[stream, :, column] = series[orders[axis]] * slope ** orders[axis]
-                column += 1
+                expansions = [sine_series(np, math.pi * (unit + turn), streams.order) for turn in (0, 0.5)]
+            for series in expansions:
+                along = (k[axis] if sum(k) == k[axis] < len(series) else None for k in streams.orders)
+                columns.append([0 if k is None else series[k] * slope**k for k in along])
+        columns += [jet for feature in self.features for jet in feature.jets(x, streams)]
+        jets = np.empty((len(streams), len(x), len(columns)))
+        for column, jet in enumerate(columns):
+            for stream, entry in enumerate(jet):
+                jets[stream, :, column] = entry
         return jets

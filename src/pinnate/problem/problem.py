@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pinnate.errors import ProblemError
+from pinnate.geometry import Box
 from pinnate.language import Formula, Source, algebra
 from pinnate.language.callables import PythonFunction
 from pinnate.language.nodes import ZERO, Node
@@ -86,6 +87,12 @@ class Problem:
         }
         functions = {name: _recorded(f) for name, f in keys.define.items() if isinstance(f, PythonFunction)}
         return saved | ({"functions": functions} if functions else {})
+
+    def restated(self, domain: Box, equations: tuple[Equation, ...]) -> "Problem":
+        """The same unknowns and names under other equations, as in one window of time. It is for solving, not saving."""
+        other = Problem.__new__(Problem)
+        other.__dict__ = self.__dict__ | {"domain": domain, "coordinates": domain.coordinates, "equations": equations}
+        return other
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Nodes are equal only if identical, so a copy must be built again and not copied node by node.

@@ -2,6 +2,6 @@
 
 from pinnate.residuals.loss import Loss, Residuals, Term
 from pinnate.residuals.reader import Points, Reader
-from pinnate.residuals.sampling import Focus, Sample, draw
+from pinnate.residuals.sampling import Focus, Sample, draw, placed
 
-__all__ = ["Focus", "Loss", "Points", "Reader", "Residuals", "Sample", "Term", "draw"]
+__all__ = ["Focus", "Loss", "Points", "Reader", "Residuals", "Sample", "Term", "draw", "placed"]

@@ -147,6 +147,11 @@ class Residuals:
         """The vector's entries, in the shape (terms, points) for each place."""
         return {place: residual[np.concatenate(parts, axis=1)] for place, parts in self._layout.items()}
 
+    def mean_size(self, residual: np.ndarray) -> float:
+        """Like the root of the loss, but with each term's mean absolute value, which a narrow spike hardly moves."""
+        means = [np.abs(rows) @ np.sqrt(self.samples[place].volume) for place, rows in self.by_place(residual).items()]
+        return sum_of_squares(np.concatenate(means)) ** 0.5
+
     def by_term(self, residual: np.ndarray) -> dict[str, float]:
         """Each term's share of the loss, by name."""
         losses = dict.fromkeys((term.name for term in self.loss.terms), 0.0)

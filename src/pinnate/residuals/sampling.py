@@ -12,8 +12,9 @@ from pinnate.geometry import Patch, Place
 from pinnate.residuals.reader import Points
 
 CELL_POINTS = 6  # a cell that would get more is halved
-FINEST_CELL = 2.0**-24
+FINEST_CELL = 2.0**-36
 FOCUS = 0.5  # the share of points that follow the residual
+_KNOTS = np.linspace(0, 1, 16385)  # for undoing the grading
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Sample:
     points: Points
     volume: np.ndarray  # sums to one
     patch: np.ndarray  # which of the place's patches each point is on
-    unit: np.ndarray  # where in that patch's unit cube it was drawn, before grading; unused columns are zero
+    unit: np.ndarray  # where it is in that patch's unit cube; unused columns are zero
 
     def __len__(self) -> int:
         return len(self.volume)
@@ -50,41 +51,56 @@ def sequence(count: int, dimensions: int, rng: np.random.Generator) -> np.ndarra
     return (np.arange(count)[:, None] * steps + rng.random(dimensions)) % 1
 
 
-def draw(
-    place: Place, count: int, rng: np.random.Generator, grading: Sequence[float], focus: Focus | None = None
-) -> Sample:
+def draw(place: Place, count: int, rng: np.random.Generator, grading: Sequence[float], *foci: Focus) -> Sample:
     """About `count` points. `grading` is, for each axis, 0 for an even density and 1 for that of Chebyshev points."""
     shares = np.array([patch.share for patch in place.patches])
     wanted = (shares + 1 / len(shares)) / 2  # a small patch is not starved
-    mass = None if focus is None else np.nan_to_num(focus.need * focus.sample.volume, nan=0, posinf=0)
-    if focus is not None and mass is not None and mass.sum() > 0:
-        wanted = (1 - FOCUS) * wanted + FOCUS * np.bincount(focus.sample.patch, mass, len(shares)) / mass.sum()
+    owner, earlier, mass = _cloud(foci, len(grading))
+    if len(mass):
+        wanted = (1 - FOCUS) * wanted + FOCUS * np.bincount(owner, mass, len(shares))
     stops = np.round(np.cumsum(wanted) * count).astype(int)
     parts = []
     for index, (patch, size) in enumerate(zip(place.patches, np.diff(stops, prepend=0), strict=True)):
-        unit = sequence(max(size, 1) if patch.free else 1, len(patch.free), rng)
-        volume = np.full(len(unit), patch.share / len(unit))
-        if focus is not None and mass is not None and patch.free:
-            own = focus.sample.patch == index
-            unit, stretch = _concentrate(unit, focus.sample.unit[own, : len(patch.free)], mass[own], rng)
-            volume = volume * stretch
-        parts.append(_placed(patch, index, unit, volume, np.take(grading, patch.free)))
-    x, normals, volumes, patches, units = zip(*parts, strict=True)
-    normal = None if any(part is None for part in normals) else np.concatenate(normals)
-    volume = np.concatenate(volumes)
-    return Sample(
-        Points(np.concatenate(x), normal), volume / volume.sum(), np.concatenate(patches), np.concatenate(units)
+        free, own = len(patch.free), owner == index
+        slants = np.take(grading, patch.free)
+        even, volume = sequence(max(size, 1) if free else 1, free, rng), np.ones(1)
+        if own.any() and free:
+            columns = [np.interp(earlier[own, k], _graded(_KNOTS, slant), _KNOTS) for k, slant in enumerate(slants)]
+            even, volume = _concentrate(even, np.transpose(columns), mass[own], rng)
+        slope = np.prod(1 + slants * (np.pi / 2 * np.sin(np.pi * even) - 1), axis=1)
+        parts.append((index, _graded(even, slants), volume * slope * patch.share / len(even)))
+    return placed(place, parts)
+
+
+def placed(place: Place, parts: Sequence[tuple[int, np.ndarray, np.ndarray]]) -> Sample:
+    """The sample with, on each listed patch, these points of its unit cube and these volumes."""
+    columns = []
+    for index, unit, volume in parts:
+        x, normal, keep = place.patches[index].map(unit)
+        padded = np.pad(unit, ((0, 0), (0, x.shape[1] - unit.shape[1])))
+        normals = None if normal is None else normal[keep]
+        columns.append((x[keep], normals, volume[keep], np.full(keep.sum(), index), padded[keep]))
+    x, normal, volume, patch, unit = (
+        None if any(part is None for part in column) else np.concatenate(column)
+        for column in zip(*columns, strict=True)
     )
+    assert x is not None and volume is not None and patch is not None and unit is not None
+    return Sample(Points(x, normal), volume / volume.sum(), patch, unit)
 
 
-def _placed(
-    patch: Patch, index: int, unit: np.ndarray, volume: np.ndarray, grading: np.ndarray
-) -> tuple[np.ndarray, np.ndarray | None, np.ndarray, np.ndarray, np.ndarray]:
-    angle = np.pi * unit
-    x, normal, keep = patch.map(unit + grading * ((1 - np.cos(angle)) / 2 - unit))
-    volume = volume * np.prod(1 + grading * (np.pi / 2 * np.sin(angle) - 1), axis=1)
-    padded = np.pad(unit, ((0, 0), (0, x.shape[1] - unit.shape[1])))
-    return x[keep], None if normal is None else normal[keep], volume[keep], np.full(keep.sum(), index), padded[keep]
+def _graded(even: np.ndarray, slant: np.ndarray | float) -> np.ndarray:
+    return even + slant * (np.sin(np.pi / 2 * even) ** 2 - even)
+
+
+def _cloud(foci: Sequence[Focus], dimensions: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The foci's patches, unit points and masses. Each focus weighs the same, and all together one."""
+    parts = [(np.zeros(0, int), np.zeros((0, dimensions)), np.zeros(0))]
+    for focus in foci:
+        mass = np.nan_to_num(focus.need * focus.sample.volume, nan=0, posinf=0)
+        if mass.sum() > 0:
+            parts.append((focus.sample.patch, focus.sample.unit, mass / mass.sum()))
+    owner, unit, mass = map(np.concatenate, zip(*parts, strict=True))
+    return owner, unit, mass / max(len(parts) - 1, 1)
 
 
 def _concentrate(

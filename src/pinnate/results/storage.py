@@ -14,8 +14,8 @@ from typing import IO, Any
 import numpy as np
 
 from pinnate.errors import ProblemError
-from pinnate.fields import Field, Modes, NetworkField, SpectralField, Sum, TangentField
-from pinnate.networks import NETWORKS, Inputs, Network
+from pinnate.fields import Field, Modes, NetworkField, SpectralField, Sum, TangentField, Windows
+from pinnate.networks import NETWORKS, Corner, Decay, Inputs, Network, Onset, Ramp, Spot
 
 FORMAT_VERSION = 1
 RECORD = "solution.json"
@@ -30,6 +30,12 @@ KINDS: dict[str, Any] = {
     "tangent-field": TangentField,
     "spectral-field": SpectralField,
     "modes": Modes,
+    "windows": Windows,
+    "onset": Onset,
+    "corner": Corner,
+    "decay": Decay,
+    "ramp": Ramp,
+    "spot": Spot,
 }
 
 

@@ -1,6 +1,7 @@
 """The linear field in which the error is sought."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -23,7 +24,9 @@ def error_basis(problem: Problem, network: Sum, scales: Scales, reach: np.ndarra
     networks = networks_of(network)
     for part in networks:
         axes, outputs = part.inputs.axes, len(part.spread)
-        degrees = lowest_degrees(reach[list(axes)], modes if len(axes) == len(reach) else min(modes, 100 ** len(axes)))
+        degrees = lowest_degrees(
+            reach[list(axes)].tolist(), modes if len(axes) == len(reach) else min(modes, 100 ** len(axes))
+        )
         along = tuple(Modes(a, c.low, c.high, c.periodic) for a, c in enumerate(problem.coordinates) if a in axes)
         spread = (part.spread != 0) * scales.scale
         parts += [
@@ -39,9 +42,7 @@ def reach_of(problem: Problem, field: Field, scales: Scales, level: float, rng: 
     reach = _reach(problem, problem.domain.interior.patches[0], lambda p: field.at(p.x, value)[0].T, level, rng)
     for equation in problem.equations:
         for patch in equation.place.patches[:8]:
-            driving = _reach(
-                problem, patch, lambda p, f=equation.formula: scales.imbalance(f, p)[None], max(level, 1e-4), rng
-            )  # type: ignore[misc]
+            driving = _reach(problem, patch, partial(scales.imbalance, equation.formula), max(level, 1e-4), rng)
             reach = np.maximum(reach, driving)
     return reach + LEAST_REACH
 

@@ -42,6 +42,16 @@ class Plan:
     # As in the paper: unscaled inputs, outputs and residuals, Glorot weights, and even points that never move.
     raw: bool = False
 
+    @property
+    def automatic(self) -> bool:
+        """Whether the solver may start again, with other inputs or scales."""
+        return not self.raw and [(stage.optimizer, stage.steps) for stage in self.stages] == [("gauss-newton", None)]
+
+    @property
+    def free(self) -> bool:
+        """Whether it may change the sizes as well, and march in windows."""
+        return self.automatic and self.may_widen and not self.points
+
 
 def make_plan(problem: Problem, settings: Settings) -> Plan:
     """The user's settings, and automatic choices for the rest."""
@@ -79,9 +89,7 @@ def make_plan(problem: Problem, settings: Settings) -> Plan:
 def _size(problem: Problem) -> tuple[int, int]:
     """A small network to start with. Each further input and output needs neurons to pass through."""
     dimensions, outputs = len(problem.coordinates), len(problem.components)
-    return (
-        (3, 10 + 2 * outputs) if dimensions == 1 else (4, min(8 + 2 * dimensions, 20 + dimensions // 4) + 2 * outputs)
-    )
+    return (3, 8 + outputs) if dimensions == 1 else (4, min(8 + 2 * dimensions, 20 + dimensions // 4) + 2 * outputs)
 
 
 def _stages(settings: Settings) -> tuple[Stage, ...]:

@@ -1,18 +1,24 @@
 """Sizes read off the equations, so that the solver sees the same problem in any units."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from pinnate.geometry import Place
 from pinnate.language import Formula, Read, algebra
+from pinnate.networks import Feature
 from pinnate.problem import Equation, Problem
-from pinnate.residuals import Points, Sample, Term, draw
+from pinnate.residuals import Focus, Points, Sample, Term
+from pinnate.solver.collocation import draw_all
 
 PROBE_POINTS = 512
 CONDITION_WEIGHT = 3.0  # a mismatch in a condition harms the answer more than a rough residual inside
+# Dividing by the full local rate would let a point source hide in a corner; by none, the loss would have no integral.
+SHARPNESS_POWER = 0.65
 FLAT = 1e-6  # what varies by less than this share of its size counts as constant
 
 
@@ -23,9 +29,19 @@ class Scales:
     offset: np.ndarray
     scale: np.ndarray
     rate: np.ndarray
+    features: tuple[Feature, ...] = ()  # where the solution varies faster than that
 
-    def size(self, read: Read) -> float:
-        return self.scale[read.component] * math.prod(self.rate**read.orders)
+    def sharpness(self, points: Points) -> dict[int, np.ndarray]:
+        """For some axes, the factor on the rate at each point."""
+        factors: dict[int, np.ndarray] = {}
+        for feature in self.features:
+            for axis, rate in feature.rates(points.x).items():
+                factors[axis] = np.maximum(factors.get(axis, 1.0), (rate / self.rate[axis]) ** SHARPNESS_POWER)
+        return factors
+
+    def size(self, read: Read, sharpness: Mapping[int, np.ndarray]) -> Any:
+        local = math.prod(factor ** read.orders[axis] for axis, factor in sharpness.items())
+        return self.scale[read.component] * math.prod(self.rate**read.orders) * local
 
     def slopes(self, formula: Formula, points: Points) -> np.ndarray:
         """How much the formula changes with each read over that read's size, in the shape (reads, points).
@@ -33,15 +49,14 @@ class Scales:
         A nonlinear formula is probed in a few typical states, since it may be flat or undefined in any one.
         """
         coefficients = formula.coefficients(points.x, points.normal)
-        sizes = np.array([self.size(read) for read in formula.reads])
+        sharpness = self.sharpness(points)
+        sizes = np.array([np.broadcast_to(self.size(read, sharpness), len(points)) for read in formula.reads])
         probes = []
         for level in (0.0,) if formula.linear else (-0.6, 0.1, 0.8):
-            values = [
-                np.full(len(points), self.resting(r) + level * s) for r, s in zip(formula.reads, sizes, strict=True)
-            ]
+            values = [self.resting(read) + level * size for read, size in zip(formula.reads, sizes, strict=True)]
             with np.errstate(all="ignore"):
                 partials = formula.linearise(np, coefficients, values)[1]
-                probes.append(np.abs([np.broadcast_to(slope, len(points)) for slope in partials]) * sizes[:, None])
+                probes.append(np.abs([np.broadcast_to(slope, len(points)) for slope in partials]) * sizes)
         # The median ignores the state in which an exponential runs away.
         return np.median(np.nan_to_num(probes, nan=0, posinf=np.finfo(float).max / 1e3), axis=0)
 
@@ -60,22 +75,26 @@ def rms(values: np.ndarray, volume: np.ndarray) -> float:
     return float(peak * np.sqrt(np.sum((sizes / peak) ** 2 * volume))) if peak else 0.0
 
 
-def probe(problem: Problem, equations: Sequence[Equation]) -> list[Sample]:
-    rng, even = np.random.default_rng(0), [0.0] * len(problem.coordinates)
-    samples = {place: draw(place, PROBE_POINTS, rng, even) for place in dict.fromkeys(e.place for e in equations)}
-    return [samples[equation.place] for equation in equations]
+def mean_size(values: np.ndarray, volume: np.ndarray) -> float:
+    return float(np.abs(np.where(np.isfinite(values), values, 0)) @ volume)
 
 
-def estimate_scales(problem: Problem) -> Scales:
+def probe(problem: Problem, *foci: Mapping[Place, Focus]) -> dict[Place, Sample]:
+    """The same few points each time, on the interior and on every equation's place."""
+    places = [problem.domain.interior, *(equation.place for equation in problem.equations)]
+    return draw_all(problem, dict.fromkeys(places, PROBE_POINTS), np.random.default_rng(0), 0.0, *foci)
+
+
+def estimate_scales(problem: Problem, *foci: Mapping[Place, Focus]) -> Scales:
     """Offsets from the stated values; scales from their spread, or else from the balance of terms."""
     count = len(problem.components)
     rate = np.array([2 / (c.high - c.low) for c in problem.coordinates])
-    samples = probe(problem, problem.equations)
+    probes = probe(problem, *foci)
+    samples, inside = [probes[equation.place] for equation in problem.equations], probes[problem.domain.interior]
     stated: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in range(count)]
     for equation, sample in zip(problem.equations, samples, strict=True):
         if (found := _stated_value(equation.formula, sample.points)) is not None:
             stated[found[0]].append((found[1], sample.volume))
-    inside = draw(problem.domain.interior, PROBE_POINTS, np.random.default_rng(0), [0.0] * len(rate))
     for component, formula in problem.guess.items():
         stated[component].append((formula(inside.points.x), inside.volume))
     offset, scale = np.zeros(count), np.zeros(count)
@@ -114,8 +133,8 @@ def _balanced(equations: Sequence[Equation], samples: Sequence[Sample], start: S
             owners = np.array([read.component for read in formula.reads])
             if not first and scale[owners].all():
                 continue
-            sizes = np.array([rms(slope, sample.volume) for slope in trial.slopes(formula, sample.points)])
-            source = rms(trial.imbalance(formula, sample.points), sample.volume)
+            sizes = np.array([mean_size(slope, sample.volume) for slope in trial.slopes(formula, sample.points)])
+            source = mean_size(trial.imbalance(formula, sample.points), sample.volume)
             for component in np.unique(owners):
                 own, known = sizes[owners == component].sum(), scale[component] > 0
                 if known and (owners != component).any():
@@ -133,8 +152,9 @@ def _balanced(equations: Sequence[Equation], samples: Sequence[Sample], start: S
 def scaled_terms(problem: Problem, scales: Scales) -> list[Term]:
     """The equations, each divided by the size of its own terms."""
     terms = []
-    for equation, sample in zip(problem.equations, probe(problem, problem.equations), strict=True):
-        sizes = scales.slopes(equation.formula, sample.points).sum(axis=0)
+    probes, smooth = probe(problem), replace(scales, features=())
+    for equation in problem.equations:
+        sizes = smooth.slopes(equation.formula, probes[equation.place].points).sum(axis=0)
         typical = float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
         weight = 1.0 if equation.place.is_interior else CONDITION_WEIGHT
         factor = partial(_factor, scales, equation.formula, typical, weight)

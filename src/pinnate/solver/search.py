@@ -1,131 +1,133 @@
-"""Rounds of training and of error solves, each with twice the work of the last, until the error is within `tol`."""
+"""Rounds of training and of error solves, with a change of plan whenever one stalls."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from pinnate.solver.basis import error_basis, reach_of
-from pinnate.solver.correction import Measurement, measure
-from pinnate.solver.observers import Estimate
+from pinnate.networks import Streams
+from pinnate.solver.continuation import STRENGTHS, weakened
+from pinnate.solver.ladder import Ladder, Rung
+from pinnate.solver.scales import Scales, probe, rms
+from pinnate.solver.singularities import suspected_features
 from pinnate.solver.targets import Targets
-from pinnate.solver.training import Training, dense_work
+from pinnate.solver.training import Training
 
-FIRST_ROUND = 3.5e10  # in flops: about ten steps of a first network
-LONGEST_ROUND = 2e12
-FIRST_MODES, MORE_MODES = 300, 1.6
-MOST_BASIS = 9000  # functions; the Gram matrix and its factor then take 1.3 GB
+FIRST_ROUND, LONGEST_ROUND = 20, 80  # second-order steps
+FIRST_ORDER_STEPS = 25  # count as one of those
 MOST_WIDENED = 5500  # weights
-MODEST_GAIN = 100  # a larger one is believed only if a richer basis does not raise it
-
-
-@dataclass(frozen=True)
-class Rung:
-    """A measurement of the network with so many corrections added."""
-
-    measurement: Measurement
-    corrections: int
-    shortfall: float  # the estimate over the tolerance, with its margin; it has converged at one or less
+MISJUDGED = 30  # a scale that is off by more than this factor is worth a restart
+LOST = 0.03  # a relative error above which nothing of the solution has been found
 
 
 class Search:
-    """`best` is the most accurate field whose error has been measured."""
-
     def __init__(self, training: Training, targets: Targets, correct: bool) -> None:
-        self.training, self.targets, self.correct = training, targets, correct
-        self.best: Rung | None = None
-        self.converged = False
-        self.undetermined: Measurement | None = None
-        self._rng = np.random.default_rng([training.plan.seed, 1])
-        self._last: Measurement | None = None
-        self._rows_per_function = 2.5
+        self.training, self.targets = training, targets
+        self.ladder = Ladder(training, targets, correct)
+        self.rounds = 0  # since the last restart
+        self.idle = 0  # rounds in a row that did not lower the error much
+        self.lost = 0  # rounds in a row that ended far from any solution
+        self._exhausted = False
+        self._steps, self._loss, self._enough = FIRST_ROUND, math.inf, min(targets.tol.values())
+        self._rescaled = self._continued = self._restarts = 0
+        self._shortfall = math.inf
+        self._rung: Rung | None = None
 
-    def run(self) -> None:
-        """Returns when it has converged or cannot. Raises `OutOfTime` at the clock's limit."""
+    @property
+    def done(self) -> bool:
+        return self.ladder.converged or self.ladder.undetermined is not None or self._exhausted
+
+    def round(self) -> None:
+        """Train, then measure. May raise `OutOfTime`."""
         training, clock = self.training, self.training.clock
-        budget, loss, idle = FIRST_ROUND, math.inf, 0
-        while True:
-            started, work, record = clock.seconds, training.work, self.best
-            training.run(work + budget)
-            rate = (training.work - work) / (clock.seconds - started)
-            self._climb(max(budget, training.work - work) * (4 if training.finished else 1))
-            if self.converged or self.undetermined or training.finished:
-                return
-            improved = record is None or self.best is None or self.best.shortfall < 0.7 * record.shortfall
-            changed = self._replan(stalled=training.best_loss > loss / 10)
-            idle, loss = 0 if improved or changed else idle + 1, training.best_loss
-            if idle > 3 and all(stage.steps is None for stage in training.plan.stages):
-                return
-            # The last round leaves time to measure what it has gained.
-            budget = min(2 * budget, LONGEST_ROUND, 0.5 * rate * (clock.limit - clock.seconds))
+        if self.rounds:
+            self._replan()
+        started, step, work = clock.seconds, training.step, training.work
+        second_order = all(stage.optimizer == "gauss-newton" for stage in training.plan.stages)
+        steps = self._steps * (1 if second_order else FIRST_ORDER_STEPS * (1 + self.rounds))
+        # The last round leaves time to measure what it has gained.
+        training.run(step + steps, self._enough**2, started + 0.6 * (clock.limit - started))
+        self._rung = rung = self.ladder.climb((training.work - work) * (4 if training.finished else 1))
+        self.rounds, self._steps = self.rounds + 1, min(2 * self._steps, LONGEST_ROUND)
+        shortfall = rung.shortfall if rung else math.inf
+        self.idle = 0 if shortfall < 0.6 * self._shortfall else self.idle + 1
+        self._shortfall = min(shortfall, self._shortfall)
+        far = rung is None or max(rung.measurement.errors[name] for name in self.targets.tol) > LOST
+        self.lost = self.lost + 1 if far and shortfall > 1 else 0
+        self._enough = min(self._enough, math.sqrt(training.best_loss) / 3)
+        at_rounding = rung is not None and rung.measurement.before < 1e-13
+        fixed_length = all(stage.steps is not None for stage in training.plan.stages)
+        given_up = self.idle > 3 and not fixed_length and (at_rounding or not training.plan.free)
+        self._exhausted = given_up or (training.finished and (not training.plan.free or self._restarts > 2))
 
-    def _replan(self, stalled: bool) -> bool:
-        training, plan = self.training, self.training.plan
-        if training.overfit > 4 and "interior" not in plan.points and training.density < 8:
-            training.density *= 1.5
-            training.note(f"The fit does not hold between the points: going on with {sum(training.counts.values()):,}.")
+    def wants_windows(self) -> bool:
+        """Whether shorter spans of time are the best next step. For an ordinary differential equation they are cheap."""
+        if self.done or self.replan_inputs():
+            return False
+        ordinary = len(self.training.problem.coordinates) == 1
+        return self.lost > 0 or self.rounds > 1 if ordinary else self.lost > 1 or self.idle > 1
+
+    def replan_inputs(self) -> bool:
+        """Restart with new input features or scales, if the last round shows a need."""
+        training, rung = self.training, self._rung
+        if rung is None or not training.plan.automatic or not self.rounds:
+            return False
+        problem, scales, found = training.problem, training.scales, rung.measurement
+        if features := suspected_features(problem, scales, training.switches, *found.leftover):
+            where = [
+                ", ".join(f"{problem.coordinates[a].name} = {at:g}" for a, (at, _) in f.core.items()) for f in features
+            ]
+            self._restart(
+                replace(scales, features=scales.features + features),
+                f"The solution is singular at {'; '.join(dict.fromkeys(where))}: starting again with inputs that have that shape.",
+            )
             return True
-        wider = round(1.35 * plan.width)
-        if stalled and plan.may_widen and training.step > 30 and len(training.field.weights) * 1.8 < MOST_WIDENED:
-            training.widen(wider)
-            training.note(f"Progress has slowed: going on with a network of {plan.depth} × {wider}.")
-            return True
+        if self._rescaled < 2 and found.fall < 0.1:
+            sample = probe(problem, training.landmarks)[problem.domain.interior]
+            values = found.corrected.at(sample.points.x, Streams.covering([(0,) * len(problem.coordinates)]))[0].T
+            mean = values @ sample.volume
+            spread = np.array([rms(own - centre, sample.volume) for own, centre in zip(values, mean, strict=True)])
+            errors = np.array([found.evidence[c.unknown].hidden for c in problem.components])
+            off = (spread > 10 * errors) & ((spread > MISJUDGED * scales.scale) | (spread * MISJUDGED < scales.scale))
+            if off.any():
+                self._rescaled += 1
+                scales = replace(
+                    scales, offset=np.where(off, mean, scales.offset), scale=np.where(off, spread, scales.scale)
+                )
+                self._restart(scales, "The solution has another size than its equations suggested: starting again.")
+                return True
         return False
 
-    def _climb(self, budget: float) -> None:
-        """Measure the network, correct it, measure that, and so on in ever richer bases, for as long as it pays."""
-        training, problem = self.training, self.training.problem
-        network = training.best if training.finished else training.field
-        components, tangents = (
-            len(problem.components),
-            min(len(network.weights), MOST_WIDENED if training.plan.may_widen else 1000),
-        )
-        affordable = (budget / 12) ** (1 / 3) - tangents
-        modes = max(min(FIRST_MODES, 1500 // components), affordable / components / 2, 8)
-        field, focus, level, corrections, spent = network, training.focus, 1e-3, 0, 0.0
-        while (size := tangents + components * modes) <= MOST_BASIS:
-            reach = reach_of(problem, field, training.scales, level, self._rng)
-            basis = error_basis(problem, network, training.scales, reach, int(modes), tangents)
-            rows = self._rows_per_function * len(basis.weights)
-            found = measure(training, self.targets, field, basis, rows, focus, self._rng)
-            if found is None:
-                return
-            rung = self._judge(found, corrections)
-            if self.converged or self.undetermined:
-                return
-            spent, modes, focus = spent + found.work, modes * MORE_MODES, found.focus
-            if found.overfit > 1.4:
-                self._rows_per_function = min(1.4 * self._rows_per_function, 8)
-            fall = found.after / found.before if found.before else 1.0
-            if rung.shortfall <= 1:  # only its gain is left to confirm
-                continue
-            if not self.correct or fall > 1:
-                return
-            size = tangents + components * modes
-            cost = 1.5 * dense_work(int(self._rows_per_function * size), int(size))
-            # What the next rungs would reach if the error fell with the residual, as it has in this one.
-            promising = rung.shortfall * fall <= 1 or (fall < 0.2 and corrections) or fall < 0.01
-            if not (promising or (spent + cost < 1.5 * budget and rung.shortfall * fall**4 < 10)):
-                return
-            field, corrections = found.corrected, corrections + 1
-            level = float(np.clip(max(found.errors.values()) * fall, 1e-8, 1e-3))
-
-    def _judge(self, found: Measurement, corrections: int) -> Rung:
-        training, last = self.training, self._last
-        # The more of the residual that the correction leaves, the less sharp the estimate is.
-        margin = 1.5 + min(found.after / found.before, 1) if found.before else 1.5
-        rung = Rung(found, corrections, margin * self.targets.shortfall(found.errors))
-        trusted = found.gain < MODEST_GAIN or (last is not None and found.gain < 2 * last.gain)
-        self.converged = rung.shortfall <= 1 and trusted and not found.undetermined
-        if self.converged or self.best is None or rung.shortfall < self.best.shortfall:
-            self.best = rung
-        # A nonlinear problem may be singular about a poor iterate, and well-posed about its solution.
+    def _replan(self) -> None:
+        training, plan = self.training, self.training.plan
+        stalled, self._loss = training.best_loss > self._loss / 10, training.best_loss
+        if self.replan_inputs():
+            return
         linear = all(equation.formula.linear for equation in training.problem.equations)
-        if found.undetermined and last is not None and last.undetermined and (linear or found.before < 1e-6):
-            self.undetermined = found
-        self._last = found
-        for observer in training.observers:
-            observer.on_estimate(
-                Estimate(training.step, training.clock.seconds, corrections, found.field, found.errors)
-            )
-        return rung
+        if plan.automatic and not linear and self.lost >= 2 and self._continued < 2 and not training.problem.guess:
+            self._continue()
+        elif plan.free and (training.finished or self.idle > 5):
+            self._restarts += 1
+            self._restart(training.scales, "Progress has stopped: starting again from other weights.")
+        elif training.overfit > 1.7 and "interior" not in plan.points and training.density < 8:
+            training.density *= 1.5
+            training.note(f"The fit does not hold between the points: going on with {sum(training.counts.values()):,}.")
+        elif stalled and plan.may_widen and 1.8 * len(training.field.weights) < MOST_WIDENED:
+            training.widen(round(1.35 * plan.width))
+            training.note(f"Progress has slowed: going on with a network of {plan.depth} × {training.plan.width}.")
+
+    def _restart(self, scales: Scales, note: str) -> None:
+        self.training.note(note)
+        self.training.restart(scales)
+        self.rounds = self.idle = self.lost = 0
+        self._steps, self._loss, self._shortfall = 2 * FIRST_ROUND, math.inf, math.inf
+        self._enough = min(self.targets.tol.values())
+
+    def _continue(self) -> None:
+        training = self.training
+        self._continued += 1
+        self._restart(training.scales, "A cold start has failed: turning the nonlinear terms up step by step.")
+        for strength in STRENGTHS:
+            training.ease(weakened(training.problem, training.scales, strength))
+            training.run(training.step + FIRST_ROUND * self._continued)
+        training.ease(training.problem)

@@ -1,6 +1,5 @@
 """From a problem to a solution."""
 
-import math
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -8,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from pinnate.cores import own_threads
-from pinnate.fields import Field
 from pinnate.problem import Problem
 from pinnate.results import NotConverged, Solution
+from pinnate.solver.march import March
 from pinnate.solver.observers import Clock, History, Observer, OutOfTime
 from pinnate.solver.plan import make_plan
 from pinnate.solver.search import Search
 from pinnate.solver.targets import Targets
 from pinnate.solver.training import Training
 from pinnate.solver.verdict import verdict
+from pinnate.solver.windows import time_axis
 
 
 def solve(
@@ -32,20 +32,22 @@ def solve(
     clock.limit = chosen.time_limit
     plan, targets = make_plan(problem, chosen), Targets(problem, chosen.tol)
     history = History(problem, plan.log_every)
+    axis = time_axis(problem) if plan.free else None
+    march: March | None = None
     stop: BaseException | None = None
     with own_threads(), np.errstate(all="ignore"):
-        training = Training(problem, plan, [history, *observers], clock)
-        search = Search(training, targets, chosen.correct)
+        search = Search(Training(problem, plan, [history, *observers], clock), targets, chosen.correct)
         try:
-            search.run()
+            while not search.done and not (march and march.done):
+                search.round()
+                if axis is not None and march is None and search.wants_windows():
+                    search.training.note("One network does not take the whole of time: marching through it in windows.")
+                    march = March(search.training, plan, axis, targets, chosen.correct)
+                    march.run()
         except (OutOfTime, KeyboardInterrupt) as reason:
             stop = reason
-        status, message = verdict(search, stop)
-    field: Field = search.best.measurement.field if search.best else training.best
-    errors = search.best.measurement.errors if search.best else {}
-    # What the equations leave open has no error to speak of.
-    estimate = {name: math.inf if search.undetermined else errors.get(name, math.inf) for name in targets.formulas}
-    solution = Solution(problem, field, status, message, estimate, history.records, clock.seconds, chosen)
-    if status != "converged":
+        end = verdict(search, march, stop)
+    solution = Solution(problem, end.field, end.status, end.message, end.errors, history.records, clock.seconds, chosen)
+    if end.status != "converged":
         raise NotConverged(solution)
     return solution

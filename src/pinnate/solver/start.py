@@ -18,7 +18,8 @@ def first_field(problem: Problem, plan: Plan, scales: Scales, rng: np.random.Gen
         own = np.array([component.axes == axes for component in problem.components])
         coordinates = [problem.coordinates[axis] for axis in axes]
         low, high = zip(*((c.low, c.high) if c.periodic or not plan.raw else (-1, 1) for c in coordinates), strict=True)
-        inputs = Inputs(axes, low, high, tuple(c.periodic for c in coordinates))
+        features = tuple(feature for feature in scales.features if feature.core.keys() <= set(axes))
+        inputs = Inputs(axes, low, high, tuple(c.periodic for c in coordinates), features)
         network = Network(
             plan.network, len(inputs), int(own.sum()), plan.depth, plan.width, plan.activation, plan.skip_every
         )

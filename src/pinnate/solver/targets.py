@@ -8,13 +8,16 @@ from pinnate.errors import ProblemError
 from pinnate.fields import Field
 from pinnate.problem import Problem
 from pinnate.residuals import Reader, Sample
-from pinnate.solver.scales import FLAT, Scales, rms
+from pinnate.solver.scales import FLAT, Scales, mean_size, rms
 
 
 class Targets:
     """Every unknown, and the expressions in a table of tolerances. `tol` holds those that are promised."""
 
-    def __init__(self, problem: Problem, tol: float | Mapping[str, float]) -> None:
+    def __init__(
+        self, problem: Problem, tol: float | Mapping[str, float], floors: Mapping[str, float] | None = None
+    ) -> None:
+        self.floors = floors or {}  # under the yardsticks, for a window of time in which little happens
         self.tol = dict(tol) if isinstance(tol, Mapping) else dict.fromkeys(problem.unknowns, tol)
         self.formulas = {}
         for name in dict.fromkeys([*problem.unknowns, *self.tol]):
@@ -39,20 +42,18 @@ class Targets:
         return [dict(zip(self.formulas, np.split(own, stops[:-1]), strict=True)) for own in values]
 
     def natural_scale(self, name: str, scales: Scales, sample: Sample) -> float:
-        return max(
-            rms(scales.slopes(f, sample.points).sum(axis=0), sample.volume) for f in self.formulas[name] if f.reads
-        )
+        formulas = [formula for formula in self.formulas[name] if formula.reads]
+        return max(mean_size(scales.slopes(formula, sample.points).sum(axis=0), sample.volume) for formula in formulas)
+
+    def yardstick(self, name: str, values: np.ndarray, error: float, scales: Scales, sample: Sample) -> float:
+        """What an error is measured against: the variation about the mean, or the natural scale of what is constant."""
+        natural = self.natural_scale(name, scales, sample)
+        variation = norm(values - values @ sample.volume[:, None], sample)
+        # However small a variation is, it counts once it stands clear of the error and of rounding.
+        flat = variation < FLAT * natural and variation <= max(3 * error, 1e-13 * norm(values, sample))
+        return max(natural if flat else variation, self.floors.get(name, 1e-300))
 
 
 def norm(values: np.ndarray, sample: Sample) -> float:
     """The L2 norm of values in the shape (entries, points); infinite if any is not finite."""
     return rms(values, sample.volume) if np.isfinite(values).all() else np.inf
-
-
-def yardstick(values: np.ndarray, error: float, natural: float, sample: Sample) -> float:
-    """What an error is measured against: the variation about the mean, or the natural scale of what is constant."""
-    with np.errstate(all="ignore"):
-        variation = norm(values - values @ sample.volume[:, None], sample)
-    rounding = 1e-13 * norm(values, sample)
-    # However small a variation is, it counts once it stands clear of the error.
-    return natural if variation < FLAT * natural and variation <= max(3 * error, rounding) else max(variation, 1e-300)

@@ -15,10 +15,13 @@ from pinnate.geometry import Place
 from pinnate.optimizers import OPTIMIZERS, GaussNewton, Iterate, Optimizer
 from pinnate.problem import Problem
 from pinnate.residuals import Focus, Loss, Residuals, Sample, Term
-from pinnate.solver.collocation import draw_all, focus_on, interior_equations, point_counts
+from pinnate.solver.collocation import draw_all, interior_equations, point_counts
+from pinnate.solver.focus import focus_on
+from pinnate.solver.landmarks import Peak, cloud, find_landmarks
 from pinnate.solver.observers import Clock, Observer, Step
 from pinnate.solver.plan import Plan, Stage, names_of
-from pinnate.solver.scales import estimate_scales, guess_terms, scaled_terms
+from pinnate.solver.scales import Scales, estimate_scales, guess_terms, scaled_terms
+from pinnate.solver.singularities import cores, evident_features
 from pinnate.solver.start import first_field, widened
 
 LEG = 5  # steps; a second-order optimiser gets new points after each leg
@@ -43,25 +46,45 @@ class Training:
     """Trains one field, a leg of a few steps at a time. `field` is the latest iterate and `best` the best so far."""
 
     def __init__(
-        self, problem: Problem, plan: Plan, observers: Sequence[Observer] = (), clock: Clock | None = None
+        self,
+        problem: Problem,
+        plan: Plan,
+        observers: Sequence[Observer] = (),
+        clock: Clock | None = None,
+        step: int = 0,
     ) -> None:
         self.problem, self.plan, self.observers, self.clock = problem, plan, observers, clock or Clock()
-        self.rng = np.random.default_rng(plan.seed)
-        self.scales = estimate_scales(problem)
-        self.terms = self._terms()
-        self.field = self.best = first_field(problem, plan, self.scales, self.rng)
-        self.focus: dict[Place, Focus] = {}
+        self.rng = np.random.default_rng([plan.seed, step] if step else plan.seed)
+        self.step, self.work = step, 0.0
         self.density = 1.0  # how many times more points there are than the network's size alone asks for
-        self.step, self.work, self.finished = 0, 0.0, False
+        with np.errstate(all="ignore"):
+            self._peaks, self.switches = find_landmarks(problem)
+            scales = estimate_scales(problem, self._clouds(self._peaks))
+            features = () if plan.raw else evident_features(problem, scales, self._peaks, self.switches)
+            self.restart(replace(scales, features=features))
+
+    def restart(self, scales: Scales) -> None:
+        """Begin again from new weights, with these scales and input features."""
+        self.scales = scales
+        self.terms = self._terms(self.problem)
+        self.landmarks = self._clouds([*self._peaks, *cores(self.problem, scales.features)])
+        self.field = self.best = first_field(self.problem, self.plan, scales, self.rng)
+        self.focus: dict[Place, Focus] = {}
         self.first_loss = self.last_loss = self.best_loss = math.inf
-        self.overfit = 1.0  # the loss at new points over that at the training points, smoothed
+        self.overfit = 1.0  # the residual at new points over that at the training points, smoothed
+        self.first_step, self.finished = self.step, False
         self._legs = self._all_legs()
 
-    def run(self, until: float = math.inf) -> None:
-        """Train until `work` reaches `until`, or the plan is finished. Raises `OutOfTime` at the clock's limit."""
+    def ease(self, problem: Problem) -> None:
+        """Go on from the present weights with other equations on the same places."""
+        self.terms, self.best_loss = self._terms(problem), math.inf
+
+    def run(self, until: float = math.inf, enough: float = 0.0, seconds: float = math.inf) -> None:
+        """Train to the plan's end, or until a step, a loss or a time is reached. May raise `OutOfTime`."""
         with own_threads():
             for _ in self._legs:
-                if self.work >= until:
+                good = self.best is self.field and self.best_loss < enough
+                if self.step >= until or good or self.clock.seconds > seconds:
                     return
         self.finished = True
 
@@ -89,16 +112,23 @@ class Training:
         inside = self.density * rows / min(interior_equations(self.problem), 2)
         return point_counts(self.problem, int(inside), self.plan.points)
 
-    def _terms(self) -> list[Term]:
+    def _terms(self, problem: Problem) -> list[Term]:
         terms = []
-        for equation, term in zip(self.problem.equations, scaled_terms(self.problem, self.scales), strict=True):
-            names = names_of(self.problem, equation)
+        for equation, term in zip(problem.equations, scaled_terms(problem, self.scales), strict=True):
+            names = names_of(problem, equation)
             weight = next((self.plan.weights[name] for name in names if name in self.plan.weights), 1.0)
             terms.append((replace(term, factor=lambda points: 1.0) if self.plan.raw else term).weighted(weight))
         return terms
 
+    def _clouds(self, peaks: Sequence[Peak]) -> dict[Place, Focus]:
+        places = dict.fromkeys([self.problem.domain.interior, *(equation.place for equation in self.problem.equations)])
+        clouds = {place: cloud(self.problem, place, peaks, np.random.default_rng(0)) for place in places if peaks}
+        return {place: focus for place, focus in clouds.items() if focus}
+
     def _draw(self) -> dict[Place, Sample]:
-        return draw_all(self.problem, self.counts, self.rng, 0.0 if self.plan.raw else GRADING, self.focus)
+        if self.plan.raw:
+            return draw_all(self.problem, self.counts, self.rng, 0.0)
+        return draw_all(self.problem, self.counts, self.rng, GRADING, self.focus, self.landmarks)
 
     def _all_legs(self) -> Iterator[None]:
         self._follow_guess()
@@ -112,8 +142,9 @@ class Training:
         moving = optimizer.second_order and not self.plan.raw
         end = sys.maxsize if stage.steps is None else self.step + stage.steps
         residuals = Loss(self.terms, self.field, self._compiles(stage, optimizer), self.plan.dtype).on(samples)
-        if not self.step:
-            self._record(residuals, Iterate(self.field.weights, residuals.residual(self.field.weights)), judge=True)
+        iterate = Iterate(self.field.weights, residuals.residual(self.field.weights))
+        if self.step == self.first_step:
+            self._record(residuals, iterate, judge=True)
             self.first_loss = self.last_loss
         iterates, idle = optimizer.steps(residuals, self.field.weights), 0
         while self.step < end and self.last_loss < math.inf and idle < (2 if moving else 1):
@@ -127,16 +158,11 @@ class Training:
                 )
                 self._record(residuals, iterate, judge=not moving)
                 self.clock.check()
-            if moving:
-                self._judge_held_out(residuals.loss)
+            if moving and not idle:
+                self._judge_held_out(residuals, iterate)
             yield
             if moving:
-                loss = (
-                    residuals.loss
-                    if len(self.field.weights) == size
-                    else Loss(self.terms, self.field, dtype=self.plan.dtype)
-                )
-                residuals = loss.on(self._draw())
+                residuals = Loss(self.terms, self.field, dtype=self.plan.dtype).on(self._draw())
                 iterates = optimizer.steps(residuals, self.field.weights)
 
     def _compiles(self, stage: Stage, optimizer: Optimizer) -> bool:
@@ -145,14 +171,14 @@ class Training:
         steps = 10_000 if stage.steps is None else stage.steps
         return steps * sweep_work(sum(self.counts.values()), len(self.field.weights)) > COMPILE_ABOVE
 
-    def _judge_held_out(self, loss: Loss) -> None:
+    def _judge_held_out(self, trained: Residuals, iterate: Iterate) -> None:
         """Judge the weights at points that they were not trained on, and aim the next points by what that shows."""
-        held_out = loss.on(self._draw())
+        held_out = trained.loss.on(self._draw())
         residual = held_out.residual(self.field.weights)
-        value = sum_of_squares(residual)
-        self.overfit = math.sqrt(self.overfit * min(value / max(self.last_loss, 1e-300), 1e4))
+        ratio = held_out.mean_size(residual) / max(trained.mean_size(iterate.residual), 1e-15)
+        self.overfit = math.sqrt(self.overfit * min(ratio, 1e4))
         self.focus = focus_on(held_out, residual, self.field, self.scales)
-        self._keep(value)
+        self._keep(sum_of_squares(residual))
 
     def _record(self, residuals: Residuals, iterate: Iterate, judge: bool) -> None:
         self.field, self.last_loss = self.field.with_weights(iterate.weights), iterate.loss

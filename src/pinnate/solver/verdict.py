@@ -1,5 +1,8 @@
 """How a solve ended, in the user's terms."""
 
+import math
+from dataclasses import dataclass
+
 import numpy as np
 
 from pinnate.fields import Field
@@ -7,31 +10,65 @@ from pinnate.language.source import shorten
 from pinnate.networks import Streams
 from pinnate.problem import Problem
 from pinnate.residuals import draw
+from pinnate.solver.march import March
 from pinnate.solver.scales import Scales
-from pinnate.solver.search import Search
+from pinnate.solver.search import LOST, Search
 
 
-def verdict(search: Search, stop: BaseException | None) -> tuple[str, str]:
-    """The status and its message. `stop` is what cut the search short, if anything did."""
-    training, best, tol = search.training, search.best, search.targets.tol
-    reached = "No error estimate was reached."
-    if best:
-        errors = best.measurement.errors
-        name = max(tol, key=lambda name: errors[name] / tol[name])
-        reached = f"The estimated error of {name} is {errors[name]:.1e}, for a tolerance of {tol[name]:.1e}."
-        if not search.converged and errors[name] <= tol[name]:
-            reached += " That is too close, or too uncertain, to promise."
-    if search.converged:
-        return "converged", reached
+@dataclass(frozen=True)
+class Verdict:
+    field: Field
+    errors: dict[str, float]
+    status: str
+    message: str
+
+
+def verdict(search: Search, march: March | None, stop: BaseException | None) -> Verdict:
+    """The best result and what to say of it. `stop` is what cut the work short, if anything did."""
+    training, ladder, targets = search.training, search.ladder, search.targets
+    unknown = dict.fromkeys(targets.formulas, math.inf)
+    field, errors = (
+        (ladder.best.measurement.field, ladder.best.measurement.errors) if ladder.best else (training.best, unknown)
+    )
+    converged, reached = ladder.converged, ""
+    if march and not converged:
+        time = training.problem.coordinates[march.axis]
+        if march.complete and (march.converged or targets.shortfall(march.complete[1]) < targets.shortfall(errors)):
+            (field, errors), converged = march.complete, march.converged
+        elif march.pieces and (march.blown_up or max(errors.values()) > LOST):
+            field, errors = march.field, unknown
+            reached = f"The result holds only up to {time.name} = {march.reached:.6g}, and is NaN after that."
+    reached = reached or _reached(errors, targets.tol, converged)
+    if converged:
+        return Verdict(field, errors, "converged", reached)
     if isinstance(stop, KeyboardInterrupt):
-        return "interrupted", f"Interrupted. {reached}"
-    if search.undetermined:
-        return "completed", _undetermined(training.problem, training.scales, search.undetermined.mode)
-    if training.first_loss == np.inf:
+        return Verdict(field, errors, "interrupted", f"Interrupted. {reached}")
+    if march and march.blown_up:
+        cause = f"The solution blows up near {time.name} = {march.reached:.5g}: it grows without bound."
+        return Verdict(field, errors, "diverged", f"{cause} {reached} End the range before that, or check the signs.")
+    if open_mode := ladder.undetermined:
+        # What the equations leave open has no error to speak of.
+        return Verdict(field, unknown, "completed", _undetermined(training.problem, training.scales, open_mode.mode))
+    status, cause, advice = _shortfall(search, marched=march is not None, timed_out=stop is not None)
+    return Verdict(field, errors, status, f"{cause} {reached} {advice}")
+
+
+def _reached(errors: dict[str, float], tol: dict[str, float], converged: bool) -> str:
+    name = max(tol, key=lambda name: errors[name] / tol[name])
+    if errors[name] == math.inf:
+        return "No error estimate was reached."
+    doubt = " That is too close, or too uncertain, to promise." if errors[name] <= tol[name] and not converged else ""
+    return f"The estimated error of {name} is {errors[name]:.1e}, for a tolerance of {tol[name]:.1e}.{doubt}"
+
+
+def _shortfall(search: Search, marched: bool, timed_out: bool) -> tuple[str, str, str]:
+    """The status, the cause and the advice when nothing is known to be wrong with the problem."""
+    training, best = search.training, search.ladder.best
+    if training.first_loss == math.inf and not timed_out:
         advice = "Give a `[guess]` at which every term has a value, such as a positive one under a root or a logarithm."
-        return "not trained", f"The residual is not finite at the start, so training could not begin. {advice}"
-    status = "completed" if best and best.corrections else training.outcome
-    if stop is not None:
+        return "not trained", "The residual is not finite at the start, so training could not begin.", advice
+    status = "completed" if marched or (best and best.corrections) else training.outcome
+    if timed_out:
         cause, advice = f"The time limit of {training.clock.limit:g} s ran out.", "Raise `time_limit`, or loosen `tol`."
     elif status != "completed":
         cause = "Training improved, then blew up." if status == "diverged" else "Training did not lower the residual."
@@ -39,18 +76,19 @@ def verdict(search: Search, stop: BaseException | None) -> tuple[str, str]:
     elif all(stage.steps is not None for stage in training.plan.stages):
         cause, advice = f"Training ended after {training.step:,} steps.", "Raise `steps`, or leave it to the solver."
     else:
-        cause, advice = "Progress stopped.", "Loosen `tol`, and leave the network and the points to the solver."
-    if training.overfit > 100:
+        cause = "Progress stopped."
+        advice = (
+            "Loosen `tol`." if training.plan.free else "Loosen `tol`, or leave the network and points to the solver."
+        )
+    if training.overfit > 10:
         advice += " The network fits its own points and not those between them: it needs more `points`."
-    if best and best.measurement.before > 1e-3 and training.step:
-        advice += f" The residual is largest in {_worst_equation(search)}."
-    return status, f"{cause} {reached} {advice}"
-
-
-def _worst_equation(search: Search) -> str:
-    assert search.best is not None
-    losses = search.best.measurement.losses
-    return f"`{shorten(max(losses, key=losses.__getitem__))}`"
+    if best and best.measurement.after > 1e-3 and search.idle > 1:
+        losses = best.measurement.losses
+        advice += (
+            f" The residual would not fall, least of all in `{shorten(max(losses, key=losses.__getitem__))}`: the "
+            "equations may be incompatible, so that there is no solution."
+        )
+    return status, cause, advice
 
 
 def _undetermined(problem: Problem, scales: Scales, mode: Field) -> str:

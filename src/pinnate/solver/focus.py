@@ -1,0 +1,40 @@
+"""Where the next points should go."""
+
+import numpy as np
+
+from pinnate.fields import Field
+from pinnate.geometry import Place
+from pinnate.residuals import Focus, Reader, Residuals, Sample
+from pinnate.solver.scales import Scales
+
+STEEPNESS_POWER = 1.5  # above one, a thin front outweighs the wide slopes around it
+
+
+def focus_on(residuals: Residuals, residual: np.ndarray, field: Field, scales: Scales) -> dict[Place, Focus]:
+    """Ask for points where the residual is large, and where the field is steep.
+
+    The residual alone would let go of a front as soon as it is fitted, and the front would then drift between points.
+    """
+    focus = {}
+    for place, rows in residuals.by_place(residual).items():
+        sample = residuals.samples[place]
+        with np.errstate(all="ignore"):
+            needs = [np.sqrt((rows.astype(float) ** 2).sum(axis=0) / sample.volume)]
+            if place.is_interior:
+                needs.append(_steepness(residuals.loss.kernels[place].reader, sample, field, scales))
+            shares = [np.nan_to_num(need / (need @ sample.volume), posinf=0) for need in needs]
+        focus[place] = Focus(sample, np.sum(shares, axis=0))
+    return focus
+
+
+def _steepness(reader: Reader, sample: Sample, field: Field, scales: Scales) -> np.ndarray:
+    """A power of the local wavenumber, as the equations' own derivatives show it."""
+    steepness = np.zeros(len(sample))
+    for chunk in reader.chunks(len(sample), field):
+        prepared, sharpness = reader.prepare(sample.points[chunk], field), scales.sharpness(sample.points[chunk])
+        reads = reader.reads(reader.jets(np, field, field.weights, prepared), prepared)
+        for formula, values in zip(reader.formulas, reads, strict=True):
+            for read, value in zip(formula.reads, values, strict=True):
+                if order := sum(read.orders):
+                    steepness[chunk] += np.abs(value / scales.size(read, sharpness)) ** (STEEPNESS_POWER / order)
+    return steepness

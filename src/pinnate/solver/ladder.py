@@ -1,0 +1,112 @@
+"""Measure a network, correct it, measure that, and so on in ever richer bases, for as long as it pays.
+
+The answer is always a field whose own error has been measured, so the last correction is never added.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pinnate.fields import Field, Sum
+from pinnate.geometry import Place
+from pinnate.residuals import Focus, Term
+from pinnate.solver.basis import error_basis, reach_of
+from pinnate.solver.correction import Measurement, measure
+from pinnate.solver.observers import Estimate
+from pinnate.solver.targets import Targets
+from pinnate.solver.training import Training, dense_work
+
+FIRST_MODES = 64, 300  # for each component: on one axis, and on more
+MORE_MODES = 1.6
+MOST_BASIS = 9000  # functions; the Gram matrix and its factor then take 1.3 GB
+MODEST_GAIN = 100  # a larger one is believed only if another basis gives much the same
+
+
+@dataclass(frozen=True)
+class Rung:
+    """A measurement of the network with so many corrections added."""
+
+    measurement: Measurement
+    basis: Sum
+    corrections: int
+    shortfall: float  # the estimate over the tolerance, with its margin; one or less is enough
+
+
+def margin(fall: float) -> float:
+    """The more of the residual that a correction leaves, the less sharp its estimate is."""
+    return 1.5 + min(fall, 1.0)
+
+
+class Ladder:
+    """`best` is the most accurate field so far, and `last` the latest."""
+
+    def __init__(self, training: Training, targets: Targets, correct: bool) -> None:
+        self.training, self.targets, self.correct = training, targets, correct
+        self.best: Rung | None = None
+        self.last: Rung | None = None
+        self.converged = False
+        self.undetermined: Measurement | None = None
+        self._rng = np.random.default_rng([training.plan.seed, training.step, 1])
+        self._rows_per_function = 4.0 if len(training.problem.coordinates) == 1 else 2.5
+
+    def climb(self, budget: float) -> Rung | None:
+        """Spend about `budget` flops, or more if that is about to converge. Returns the best rung of this climb."""
+        training, problem = self.training, self.training.problem
+        network = training.best if training.finished else training.field
+        components = len(problem.components)
+        tangents = len(network.weights) if len(network.weights) < 6000 else 1000
+        first = min(FIRST_MODES[len(problem.coordinates) > 1], 1500 // components)
+        modes = max(first, ((budget / 15) ** (1 / 3) - tangents) / components / 2, 8)
+        field: Field = network
+        focus, level, corrections, spent, rungs = training.focus, 1e-3, 0, 0.0, []
+        while tangents + components * modes <= MOST_BASIS:
+            reach = reach_of(problem, field, training.scales, level, self._rng)
+            basis = error_basis(problem, network, training.scales, reach, int(modes), tangents)
+            if (found := self.measure(training.terms, field, basis, focus)) is None:
+                break
+            rungs.append(rung := self._judge(found, basis, corrections))
+            if self.converged or self.undetermined:
+                break
+            spent, modes, focus = spent + found.work, modes * MORE_MODES, found.focus
+            if found.overfit > 1.3:
+                self._rows_per_function = min(1.4 * self._rows_per_function, 8)
+            if rung.shortfall <= 1:  # only its gain is left to confirm
+                continue
+            size = int(tangents + components * modes)
+            cost = 1.5 * dense_work(int(self._rows_per_function * size), size)
+            if not (self.correct and self._pays(rung, spent + cost < budget)):
+                break
+            field, corrections = found.corrected, corrections + 1
+            level = float(np.clip(max(found.errors.values()) * found.fall, 1e-8, 1e-3))
+        return min(rungs, key=lambda rung: rung.shortfall, default=None)
+
+    def measure(self, terms: Sequence[Term], field: Field, basis: Sum, focus: dict[Place, Focus]) -> Measurement | None:
+        rows = self._rows_per_function * len(basis.weights)
+        return measure(self.training, terms, self.targets, field, basis, rows, focus, self._rng)
+
+    def _pays(self, rung: Rung, affordable: bool) -> bool:
+        found = rung.measurement
+        hidden = {name: own.hidden / found.yardsticks[name] for name, own in found.evidence.items()}
+        ahead = 2 * self.targets.shortfall(hidden)  # about the shortfall of the next rung
+        # A steep fall means that the error is smooth, and then each further rung gains as much again.
+        linear = all(equation.formula.linear for equation in self.training.problem.equations)
+        steep = found.fall < (0.3 if rung.corrections else 0.05 if linear else 0.01)
+        return found.fall < 1 and (ahead <= 1 or steep or (affordable and ahead * found.fall**3 < 5))
+
+    def _judge(self, found: Measurement, basis: Sum, corrections: int) -> Rung:
+        training, last = self.training, self.last and self.last.measurement
+        self.last = rung = Rung(found, basis, corrections, margin(found.fall) * self.targets.shortfall(found.errors))
+        trusted = found.gain < MODEST_GAIN or (last is not None and found.gain < 2 * last.gain)
+        self.converged = rung.shortfall <= 1 and trusted and not found.undetermined
+        if self.converged or self.best is None or rung.shortfall < self.best.shortfall:
+            self.best = rung
+        # A nonlinear problem may be singular about a poor iterate, and well-posed about its solution.
+        linear = all(equation.formula.linear for equation in training.problem.equations)
+        if found.undetermined and last is not None and last.undetermined and (linear or found.before < 1e-6):
+            self.undetermined = found
+        for observer in training.observers:
+            observer.on_estimate(
+                Estimate(training.step, training.clock.seconds, corrections, found.field, found.errors)
+            )
+        return rung

@@ -1,0 +1,161 @@
+"""What random points would miss: where the equations' known parts switch, and where they have a narrow peak."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pinnate.geometry import Patch, Place
+from pinnate.language import algebra
+from pinnate.language.formula import at_points
+from pinnate.language.nodes import Node, axes_in, walk
+from pinnate.problem import Problem
+from pinnate.residuals import Focus, placed
+
+SEEKERS, JITTERS = 48, 2048
+MOST_LEVELS = 64  # searched in one equation
+NARROW = 0.02  # of the axis; a wider peak is found by ordinary points
+FINEST = 1e-9
+
+
+@dataclass(frozen=True)
+class Peak:
+    """Points on a narrow peak, and its width along each axis that it depends on."""
+
+    x: np.ndarray
+    widths: dict[int, float]
+
+
+@dataclass(frozen=True)
+class Switch:
+    """A plane across which a known part jumps, or only has a kink."""
+
+    axis: int
+    position: float
+    jumps: bool
+    inside: bool  # in an equation of the interior, and not in a condition
+
+
+def find_landmarks(problem: Problem) -> tuple[list[Peak], list[Switch]]:
+    rng, peaks, switches = np.random.default_rng(0), [], {}
+    for node, place in dict.fromkeys((equation.formula.node, equation.place) for equation in problem.equations):
+        known = [step for step in walk([node]) if not step.degree and not step.has_normal and not step.is_complex]
+        levels = dict.fromkeys(found for step in known if step.axes and (found := _level(step)))
+        for patch in place.patches:
+            for level, kind in list(levels)[:MOST_LEVELS]:
+                if not (axes := [axis for axis in axes_in(level) if axis in patch.free]):
+                    continue
+                unit, arrived = _seek(level, kind, patch, rng)
+                if kind in ("jump", "kink") and len(axes) == 1:
+                    c = problem.coordinates[axes[0]]
+                    for position in _distinct(patch.map(unit[arrived])[0][:, axes[0]], c.length):
+                        if c.low + c.margin < position < c.high - c.margin:
+                            switches[Switch(axes[0], position, kind == "jump", place.is_interior)] = None
+                if kind != "kink" and not (kind == "pole" and arrived.any()):
+                    peaks += _peaks(known, level, patch, axes, unit[arrived] if arrived.any() else unit, rng)
+    return peaks, list(switches)
+
+
+def _level(step: Node) -> tuple[Node, str] | None:
+    """A function that is zero, or least in size, where this step changes fastest."""
+    if step.op in ("lt", "le", "min", "max"):
+        return algebra.sub(*step.args), "jump" if step.is_condition else "kink"
+    if step.op == "div" and step.args[1].axes:
+        return step.args[1], "pole"
+    if step.op == "pow" and step.args[1].is_literal and step.args[1].payload < 0:
+        return step.args[0], "pole"
+    if step.op in ("exp", "sech", "cosh", "tanh", "erf", "erfc", "atan"):
+        return step.args[0], "bump"
+    return (step.args[0], "jump" if step.op == "sign" else "kink") if step.op in ("sign", "abs") else None
+
+
+def _values(steps: list[Node], patch: Patch, unit: np.ndarray) -> dict[Node, np.ndarray]:
+    return at_points(steps, patch.map(unit)[0], None)
+
+
+def _seek(level: Node, kind: str, patch: Patch, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Newton's method on the level from many points of the unit cube: where each ends, and whether that is a zero."""
+    steps, free = walk([level]), len(patch.free)
+    probes = np.vstack([np.zeros(free), 1e-11 * np.eye(free)])
+
+    def value_and_slope(unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sides = np.where(unit > 0.5, -1.0, 1.0)
+        values = _values(steps, patch, (unit + probes[:, None] * sides).reshape(-1, free))[level].reshape(free + 1, -1)
+        return values[0], (values[1:] - values[0]).T * sides / 1e-11
+
+    unit = rng.random((SEEKERS, free))
+    value, slope = value_and_slope(unit)
+    # A bump's argument is a pure number, and the bump is where that is of order one.
+    near = 0.5 if kind == "bump" else 1e-14 * np.nanmax(np.abs(value), initial=0)
+    stride = np.ones(SEEKERS)
+    for _ in range(60):
+        if not (going := (np.abs(value) > near) & (stride > 1e-4)).any():
+            break
+        move = np.nan_to_num(slope * (going * stride * value / (slope**2).sum(axis=1))[:, None], posinf=0, neginf=0)
+        trial = np.clip(unit - move, 0, 1)
+        new, new_slope = value_and_slope(trial)
+        better = np.abs(new) < np.abs(value)
+        unit[better], value[better], slope[better] = trial[better], new[better], new_slope[better]
+        stride = np.where(better, np.minimum(2 * stride, 1), stride / 4)
+    return unit, np.abs(value) <= max(near, 0 if kind == "bump" else 100 * near)
+
+
+def _distinct(positions: np.ndarray, length: float) -> list[float]:
+    ordered = np.sort(positions)
+    return ordered[np.diff(ordered, prepend=-np.inf) > FINEST * length].tolist()
+
+
+def _peaks(
+    known: list[Node], level: Node, patch: Patch, axes: list[int], unit: np.ndarray, rng: np.random.Generator
+) -> list[Peak]:
+    """The peak near these points, if some known part that varies only along the level's axes has one there."""
+    free = len(patch.free)
+    radii = FINEST ** rng.random((JITTERS, 1))
+    seeds = unit[rng.integers(len(unit), size=JITTERS)]
+    near = np.clip(seeds + radii * rng.uniform(-1, 1, seeds.shape), FINEST, 1 - FINEST)
+    values = _values(known, patch, np.vstack([near, rng.random((JITTERS, free))]))
+    tall = np.zeros(JITTERS, bool)
+    for step in known:
+        if step.axes and not step.axes & ~level.axes and np.isfinite(values[step]).all():
+            own = np.asarray(values[step], float)
+            away = np.abs(own - np.median(own[JITTERS:]))
+            if (top := away[:JITTERS].max()) > max(
+                5 * np.quantile(away[JITTERS:], 1 - NARROW), 1e-9 * np.abs(own).max()
+            ):
+                tall |= away[:JITTERS] > top / 3
+    if tall.sum() < 4:
+        return []
+    widths = {}
+    for axis in axes:
+        column = patch.free.index(axis)
+        moved = np.quantile(np.abs(near - seeds)[tall, column], 0.97)
+        widths[axis] = float(max(moved, FINEST)) * (patch.high[axis] - patch.low[axis])
+    # Of the points on it, those that strayed furthest from the seeds show its whole extent.
+    return [Peak(patch.map(near[tall][np.argsort(-radii[tall, 0])[:200]])[0], widths)]
+
+
+def cloud(problem: Problem, place: Place, peaks: Sequence[Peak], rng: np.random.Generator) -> Focus | None:
+    """Points of the place at every distance from the peaks, from their width up, with as many in each octave."""
+    parts = []
+    for index, patch in enumerate(place.patches):
+        low, high = np.array(patch.low), np.array(patch.high)
+        for peak in peaks:
+            axes, widths = list(peak.widths), np.array(list(peak.widths.values()))
+            lengths = np.array([problem.coordinates[axis].length for axis in axes])
+            centres = peak.x[:, axes]
+            centres = centres[(np.abs(np.clip(centres, low[axes], high[axes]) - centres) <= 3 * widths).all(axis=1)]
+            if not len(centres) or not set(axes) & set(patch.free):
+                continue
+            x = low + (high - low) * rng.random((JITTERS, len(low)))
+            reach = widths * np.maximum(0.3 * lengths / widths, 1) ** rng.uniform(-0.1, 1, (JITTERS, 1))
+            x[:, axes] = centres[rng.integers(len(centres), size=JITTERS)] + reach * rng.uniform(-1, 1, reach.shape)
+            free = list(patch.free)
+            unit = (x - low)[:, free] / (high - low)[free]
+            wraps = np.array([problem.coordinates[axis].periodic for axis in free])
+            # What falls outside is mirrored back, or comes in at the other end.
+            unit = np.where(wraps, unit % 1, 1 - np.abs(1 - np.abs(unit) % 2))
+            parts.append((index, unit, np.ones(JITTERS)))
+    if not parts:
+        return None
+    sample = placed(place, parts)
+    return Focus(sample, np.ones(len(sample)))

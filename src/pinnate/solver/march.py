@@ -1,0 +1,189 @@
+"""Solves window by window, where one network cannot take the whole of time.
+
+Each window starts from the field that is returned for the one before. Its error is then measured against equations
+that start from that field's correction instead, so an early error is carried along and amplified as it really is.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pinnate.fields import Windows
+from pinnate.residuals import Reader
+from pinnate.solver.correction import Measurement
+from pinnate.solver.ladder import margin
+from pinnate.solver.observers import Estimate, Observer, Step
+from pinnate.solver.plan import Plan
+from pinnate.solver.scales import probe, scaled_terms
+from pinnate.solver.search import Search
+from pinnate.solver.targets import Targets
+from pinnate.solver.training import Training
+from pinnate.solver.windows import window
+
+FIRST_SHARE = 0.25  # of the whole span
+SHORTEST = 1e-13
+MOST_FAILURES = 4  # in a row, with space; then it is not the length that is wrong
+LOCAL_SHARE = 0.1  # of `tol`, for each window's own error; errors add up, and may grow
+QUIET = 0.03  # a window's error is measured against at least this share of the largest variation so far
+
+
+@dataclass(frozen=True)
+class _Piece:
+    start: float
+    end: float
+    measurement: Measurement  # of its whole error, inherited and its own
+    errors: dict[str, float]  # absolute, with what earlier measurements may have hidden
+    hidden: dict[str, float]  # the sum of that so far
+
+
+class _StepsOnly(Observer):
+    """Passes steps on. A window's own estimates and changes of plan would mislead."""
+
+    def __init__(self, observers: Sequence[Observer]) -> None:
+        self._observers = observers
+
+    def on_step(self, step: Step) -> None:
+        for observer in self._observers:
+            observer.on_step(step)
+
+
+class March:
+    """`pieces` are the windows so far."""
+
+    def __init__(self, whole: Training, plan: Plan, axis: int, targets: Targets, correct: bool) -> None:
+        self.whole, self.plan, self.axis, self.targets, self.correct = whole, plan, axis, targets, correct
+        self.pieces: list[_Piece] = []
+        self.converged = False
+        self.complete: tuple[Windows, dict[str, float]] | None = None  # the best march that reached the end
+        self._time, self._step = whole.problem.coordinates[axis], whole.step
+
+    @property
+    def done(self) -> bool:
+        return self.converged or self.blown_up
+
+    @property
+    def field(self) -> Windows:
+        return Windows(self.axis, tuple(p.end for p in self.pieces), tuple(p.measurement.field for p in self.pieces))
+
+    @property
+    def reached(self) -> float:
+        return self.pieces[-1].end if self.pieces else self._time.low
+
+    def run(self) -> None:
+        """Returns when it has converged or cannot. May raise `OutOfTime`."""
+        share, length = (
+            LOCAL_SHARE / (1 if len(self.whole.problem.coordinates) > 1 else 30),
+            FIRST_SHARE * self._time.length,
+        )
+        while True:
+            self.pieces = []
+            if not self._sweep(share, length):
+                return
+            errors = self._errors()
+            if self.complete is None or self.targets.shortfall(errors) < self.targets.shortfall(self.complete[1]):
+                self.complete = self.field, errors
+            for observer in self.whole.observers:
+                observer.on_estimate(Estimate(self._step, self.whole.clock.seconds, 0, self.field, errors))
+            shortfall = margin(1.0) * self.targets.shortfall(errors)
+            self.converged = shortfall <= 1
+            if self.converged or share * min(self.targets.tol.values()) < 1e-12:
+                return
+            share, length = share / min(10 * shortfall, 1e4), self.pieces[0].end - self._time.low
+            self.whole.note("The windows' errors add up to too much: marching again, more exactly.")
+
+    def _sweep(self, share: float, length: float) -> bool:
+        time, failures = self._time, 0
+        breaks = sorted({time.high, *(s.position for s in self.whole.switches if s.axis == self.axis)})
+        while (start := self.reached) < time.high:
+            room = next(end for end in breaks if end > start + time.margin)
+            count = math.ceil((room - start) / length - 0.2)
+            end = room if count <= 1 else start + (room - start) / count
+            search = self._solve(start, end, share)
+            piece = self._piece(search, start, end) if search.ladder.converged else None
+            if piece is None:
+                length, failures = (end - start) / 3, failures + 1
+                if length < SHORTEST * time.length or failures > (
+                    MOST_FAILURES if len(self.whole.problem.coordinates) > 1 else 25
+                ):
+                    return False
+                continue
+            failures = 0
+            self.pieces.append(piece)
+            self.whole.note(f"Window {len(self.pieces)} reaches {time.name} = {end:.6g}.")
+            if self.blown_up:
+                return False
+            if search.rounds == 1:
+                length = max(
+                    length, (end - start) * (2 if search.ladder.best and search.ladder.best.corrections < 2 else 1.2)
+                )
+        return True
+
+    def _solve(self, start: float, end: float, share: float) -> Search:
+        whole = self.whole
+        earlier = self.pieces[-1].measurement.field if self.pieces else None
+        problem = window(whole.problem, self.axis, start, end, earlier)
+        sizes = {n: max((p.measurement.yardsticks[n] for p in self.pieces), default=0.0) for n in self.targets.formulas}
+        tol = {name: max(share * tol, 1e-12) for name, tol in self.targets.tol.items()}
+        targets = Targets(problem, tol, {name: QUIET * size for name, size in sizes.items() if size})
+        training = Training(problem, self.plan, [_StepsOnly(whole.observers)], whole.clock, self._step)
+        search = Search(training, targets, self.correct)
+        # A shorter window is the cheapest cure for most troubles, and for an ordinary differential equation for all.
+        most = 1 if len(problem.coordinates) == 1 else 4
+        try:
+            while not search.done:
+                search.round()
+                if (
+                    not search.done
+                    and not search.replan_inputs()
+                    and (search.lost or search.idle or search.rounds >= most)
+                ):
+                    break
+        finally:
+            self._step = training.step
+        return search
+
+    def _piece(self, search: Search, start: float, end: float) -> _Piece | None:
+        rung, last = search.ladder.best, self.pieces[-1] if self.pieces else None
+        assert rung is not None
+        found: Measurement | None = rung.measurement
+        if last:
+            true = window(self.whole.problem, self.axis, start, end, last.measurement.corrected)
+            terms = scaled_terms(true, search.training.scales)
+            found = search.ladder.measure(terms, rung.measurement.field, rung.basis, rung.measurement.focus)
+        if found is None:
+            return None
+        before = last.hidden if last else dict.fromkeys(found.evidence, 0.0)
+        errors = {name: math.hypot(own.error, before[name]) for name, own in found.evidence.items()}
+        hidden = {name: math.hypot(own.hidden, before[name]) for name, own in found.evidence.items()}
+        return _Piece(start, end, found, errors, hidden)
+
+    @property
+    def blown_up(self) -> bool:
+        """Whether the solution has grown hugely over windows that shrink towards one instant."""
+        if not self.pieces:
+            return False
+        first, last = self.pieces[0], self.pieces[-1]
+        growth = max(
+            last.measurement.yardsticks[n] / first.measurement.yardsticks[n] for n in self.whole.problem.unknowns
+        )
+        return growth > 1e6 and last.end - last.start < 1e-6 * (last.end - first.start)
+
+    def _errors(self) -> dict[str, float]:
+        """The windows' errors as one, over the variation in all of them."""
+        problem, whole = self.whole.problem, self.whole
+        shares = np.array([(p.end - p.start) / self._time.length for p in self.pieces])
+        samples = []
+        for piece in self.pieces:
+            own = window(problem, self.axis, piece.start, piece.end, None)
+            samples.append(probe(own)[own.domain.interior])
+        x = np.concatenate([sample.points.x for sample in samples])
+        volume = np.concatenate([sample.volume * share for sample, share in zip(samples, shares, strict=True)])
+        sample = replace(samples[0], points=replace(samples[0].points, x=x), volume=volume)
+        errors = {}
+        for name, formulas in self.targets.formulas.items():
+            error = math.sqrt(shares @ np.array([piece.errors[name] for piece in self.pieces]) ** 2)
+            values = Reader(formulas).evaluate(self.field, sample.points)
+            errors[name] = error / self.targets.yardstick(name, values, error, whole.scales, sample)
+        return errors

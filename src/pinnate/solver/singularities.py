@@ -1,0 +1,182 @@
+"""Which extra inputs a problem needs. Some show in the equations, and others in a residual that will not go away."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pinnate.language import Formula
+from pinnate.networks import Corner, Decay, Feature, Onset, Ramp, Spot
+from pinnate.problem import Problem
+from pinnate.residuals import Points
+from pinnate.solver.landmarks import NARROW, Peak, Switch
+from pinnate.solver.scales import Scales
+
+THIN = 40  # a layer this many times thinner than the domain gets its own input
+NEAR = 0.05  # of each axis: the neighbourhood of a suspected point
+GUILTY = 0.06  # the share of the loss in it that confirms the suspicion
+MOST_FEATURES = 12
+
+
+def evident_features(
+    problem: Problem, scales: Scales, peaks: Sequence[Peak], switches: Sequence[Switch]
+) -> tuple[Feature, ...]:
+    features = [*_layers(problem, scales), *_spots(problem, peaks), *_ramps(problem, switches)]
+    return _distinct(features)[:MOST_FEATURES]
+
+
+def suspected_features(
+    problem: Problem, scales: Scales, switches: Sequence[Switch], x: np.ndarray, loss: np.ndarray
+) -> tuple[Feature, ...]:
+    """New features for the edges and switches around which the `loss` at the points `x` gathers."""
+    coordinates, found = problem.coordinates, []
+    if len(coordinates) > 4:
+        return ()
+    marks = [{c.low, *([] if c.periodic else [c.high])} for c in coordinates]
+    ends = [set(own) for own in marks]
+    for patch in (patch for equation in problem.equations for patch in equation.place.patches):
+        for axis in patch.free:
+            ends[axis] |= {patch.low[axis], patch.high[axis]}
+    for axis, own in enumerate(marks):
+        own |= {s.position for s in switches if s.axis == axis} | ends[axis]
+        if coordinates[axis].periodic or coordinates[axis].is_time:
+            own.discard(coordinates[axis].high)
+
+    def near(axis: int, position: float) -> np.ndarray:
+        away = np.abs(x[:, axis] - position) / coordinates[axis].length
+        return (np.minimum(away, 1 - away) if coordinates[axis].periodic else away) < NEAR
+
+    for a, b in itertools.combinations(range(len(coordinates)), 2):
+        for at in itertools.product(sorted(marks[a]), sorted(marks[b])):
+            if (share := loss @ (near(a, at[0]) & near(b, at[1])) / loss.sum()) > GUILTY:
+                position = dict(zip((a, b), at, strict=True))
+                changes = all(at in ends[axis] for axis, at in position.items())
+                timed = coordinates[a].is_time or coordinates[b].is_time
+                made = _onsets(problem, scales, position) if timed else _corners(problem, scales, position, changes)
+                found += [(share, feature) for feature in made]
+    ranked = [feature for _, feature in sorted(found, key=lambda pair: -pair[0])]
+    return _distinct([*scales.features, *ranked])[len(scales.features) : MOST_FEATURES]
+
+
+def cores(problem: Problem, features: Sequence[Feature]) -> list[Peak]:
+    """The features as peaks to be sampled around."""
+    peaks = []
+    for feature in features:
+        x = np.zeros((1, len(problem.coordinates)))
+        x[0, list(feature.core)] = [position for position, _ in feature.core.values()]
+        peaks.append(Peak(x, {axis: width for axis, (_, width) in feature.core.items()}))
+    return peaks
+
+
+def _distinct(features: Sequence[Feature]) -> tuple[Feature, ...]:
+    """Without those that repeat an earlier one's place and, to a factor of three, its size."""
+
+    def alike(a: Feature, b: Feature) -> bool:
+        if type(a) is not type(b) or a.core.keys() != b.core.keys():
+            return False
+        slack = 2 if isinstance(a, Spot) else 1e-6
+        pairs = [(*a.core[axis], *b.core[axis]) for axis in a.core]
+        return all(abs(p - q) <= slack * v and 1 / 3 < v / w < 3 for p, v, q, w in pairs)
+
+    kept: list[Feature] = []
+    for feature in features:
+        if not any(alike(feature, other) for other in kept):
+            kept.append(feature)
+    return tuple(kept)
+
+
+def _operators(
+    problem: Problem, scales: Scales, position: dict[int, float], inset: float
+) -> Iterator[dict[tuple[int, int], float]]:
+    """For each interior equation and component, the coefficient of each pure derivative, by (axis, order), near a point.
+
+    The value itself has the key (-1, 0).
+    """
+    x = np.array([[c.low + 0.45 * c.length for c in problem.coordinates]])
+    for axis, at in position.items():
+        x[0, axis] += (1 - inset) * (at - x[0, axis])
+    for formula in (equation.formula for equation in problem.equations if equation.place.is_interior):
+        for component in dict.fromkeys(read.component for read in formula.reads):
+            terms = {}
+            for read, value in zip(formula.reads, _coefficients(formula, scales, Points(x)), strict=True):
+                axes = np.flatnonzero(read.orders)
+                if read.component == component and not read.at and len(axes) < 2 and value and np.isfinite(value):
+                    terms[int(axes[0]) if len(axes) else -1, sum(read.orders)] = value
+            yield terms
+
+
+def _coefficients(formula: Formula, scales: Scales, points: Points) -> list[float]:
+    values = [np.full(1, scales.resting(read)) for read in formula.reads]
+    return [float(np.ravel(slope)[0]) for slope in formula.linearise(np, formula.coefficients(points.x), values)[1]]
+
+
+def _order(terms: dict[tuple[int, int], float], axis: int) -> int:
+    return max((order for along, order in terms if along == axis), default=0)
+
+
+def _layers(problem: Problem, scales: Scales) -> Iterator[Feature]:
+    """Solutions exp(λ x) of the equation with its coefficients frozen at a face, that die out fast away from it."""
+    for axis, c in enumerate(problem.coordinates):
+        if c.periodic or len(problem.coordinates) > 4:
+            continue
+        for position, inward in ((c.low, 1), (c.high, -1))[: 1 if c.is_time else 2]:
+            for terms in _operators(problem, scales, {axis: position}, 0.0):
+                powers = range(_order(terms, axis), -1, -1)
+                polynomial = np.array([terms.get((axis if k else -1, k), 0.0) / c.length**k for k in powers])
+                roots = np.roots(polynomial) if np.isfinite(polynomial / polynomial[0]).all() else []
+                for root in roots:
+                    if -inward * root.real > max(THIN, 0.5 * abs(root)):
+                        yield Decay(axis, position, float(-c.length / root.real))
+
+
+def _spots(problem: Problem, peaks: Sequence[Peak]) -> Iterator[Feature]:
+    for peak in peaks:
+        spread = dict(zip(peak.widths, np.ptp(peak.x[:, list(peak.widths)], axis=0), strict=True))
+        along = {
+            a: problem.coordinates[a] for a in peak.widths if spread[a] < 8 * NARROW * problem.coordinates[a].length
+        }
+        if len(along) == len(peak.widths):  # otherwise it is a slanted ridge, or several peaks
+            centre = tuple(float(peak.x[:, a].min() + spread[a] / 2) for a in along)
+            widths = tuple(float(max(spread[a] / 2, peak.widths[a] / 2)) for a in along)
+            reach = max(c.length / width for c, width in zip(along.values(), widths, strict=True))
+            yield Spot(
+                tuple(along), centre, widths, tuple(c.periodic * c.length for c in along.values()), max(reach, 3)
+            )
+
+
+def _ramps(problem: Problem, switches: Sequence[Switch]) -> Iterator[Feature]:
+    reads = [read for equation in problem.equations if equation.place.is_interior for read in equation.formula.reads]
+    for switch in sorted(switches, key=lambda switch: not switch.jumps):
+        c = problem.coordinates[switch.axis]
+        if switch.inside and not c.periodic:
+            order = max((read.orders[switch.axis] for read in reads), default=0)
+            yield Ramp(switch.axis, switch.position, c.length / 2, order + (not switch.jumps))
+
+
+def _onsets(problem: Problem, scales: Scales, position: dict[int, float]) -> Iterator[Feature]:
+    axis, time = sorted(position, key=lambda axis: problem.coordinates[axis].is_time)
+    c, duration = problem.coordinates[axis], problem.coordinates[time].high - position[time]
+    side = 0 if c.periodic else (position[axis] == c.low) - (position[axis] == c.high)
+    for terms in _operators(problem, scales, position, 0.02):
+        if _order(terms, time) == 1 and _order(terms, axis) == 2:
+            diffusivity = abs(terms[axis, 2] / terms[time, 1])
+            # Once diffusion has crossed the domain, the clash is forgotten.
+            span = min(duration, c.length**2 / diffusivity)
+            depth = 2 * math.sqrt(diffusivity * span)
+            yield Onset(time, position[time], span, axis, position[axis], depth, c.length, side, c.periodic)
+
+
+def _corners(problem: Problem, scales: Scales, position: dict[int, float], changes: bool) -> Iterator[Feature]:
+    coordinates = problem.coordinates
+    inward = {a: (at == coordinates[a].low) - (at == coordinates[a].high) for a, at in position.items()}
+    along, across = sorted(position, key=lambda axis: abs(inward[axis]))
+    if not inward[across] or any(coordinates[axis].periodic for axis in position):
+        return
+    for terms in _operators(problem, scales, position, 0.02):
+        if (order := _order(terms, along)) == _order(terms, across) >= 2:
+            ratio = abs(terms[along, order] / terms[across, order]) ** (1 / order)
+            size = max(coordinates[along].length / ratio, coordinates[across].length)
+            lengths = size * ratio * (inward[along] or 1), size * inward[across]
+            power = 0.5 if changes and not inward[along] else 1.0
+            yield Corner((along, across), (position[along], position[across]), lengths, power)
