@@ -11,6 +11,7 @@ from pinnate.cli.evaluate import evaluate
 from pinnate.cli.example import example
 from pinnate.cli.flags import WithSolverFlags
 from pinnate.cli.solve import report_json, solve
+from pinnate.cli.studies import WithLists, WithListsAndSolverFlags, compare, paper
 from pinnate.cli.terminal import abandon, prepare_streams, show, tell
 from pinnate.errors import ProblemError
 
@@ -24,6 +25,8 @@ app.command(cls=WithSolverFlags)(solve)
 app.command()(check)
 # An expression may start with a minus sign, as in `-h*u_x`.
 app.command("eval", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})(evaluate)
+app.command(cls=WithListsAndSolverFlags)(compare)
+app.command(cls=WithLists)(paper)
 app.command()(example)
 
 
