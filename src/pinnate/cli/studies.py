@@ -80,8 +80,9 @@ def compare(
 ) -> int:
     """Compare networks and depths on a problem.
 
-    Each cell trains for a fixed number of --steps, and is measured as it is, with no correction. Cells are stored as
-    they finish, so the same command goes on where it stopped. The default depths are 2, 4 and 8.
+    Each cell trains for a fixed number of --steps, and is measured as it is, so --tol and --correct do not apply, and
+    there is no --time-limit unless you give one. Cells are stored as they finish, so the same command goes on where it
+    stopped. The default depths are 2, 4 and 8.
     """
     with _resumable():
         problem, keys = pinnate.Problem.from_file(file), dict(solver_flags(context))

@@ -22,6 +22,7 @@ from pinnate.studies.yardsticks import HeldOut, Reference, Yardstick
 DEPTHS = (2, 4, 8)
 SEEDS = 3
 SECOND_ORDER_STEPS = 40
+POINTS = 1000  # the solver's own count follows the network's size, which would not be a fair comparison
 MOST_CELLS = 10_000
 
 
@@ -110,7 +111,7 @@ def _plan(problem: Problem, settings: Settings, raw: bool) -> Plan:
     if last.steps is None:
         second_order = OPTIMIZERS[last.optimizer](last.learning_rate, lambda: None).second_order
         last = replace(last, steps=SECOND_ORDER_STEPS if second_order else protocol.STEPS)
-    return replace(plan, stages=(*earlier, last), may_widen=False, raw=raw)
+    return replace(plan, stages=(*earlier, last), points={"interior": POINTS, **plan.points}, may_widen=False, raw=raw)
 
 
 def _yardstick(problem: Problem, reference: Solution | str | os.PathLike[str] | None) -> Yardstick:

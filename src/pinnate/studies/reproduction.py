@@ -126,7 +126,7 @@ def _tables(number: int, cells: Sequence[Cell], study: Study) -> dict[str, Table
     rows: list[list[Entry]] = []
     for (k, depth), network in itertools.product(enumerate(DEPTHS), NETWORKS):
         cell, (status, *values) = found.get((depth, network, 2)), published[network][k]
-        cost = (cell.steps, round(cell.cpu_seconds)) if cell else (None, None)
+        cost = (cell.steps, cell.cpu_seconds) if cell else (None, None)
         rows.append([depth, network, *measured(cell), *cost, _length(cell), *(values or [None] * len(names)), status])
     header = ["depth", "network", *names, "status", "steps", "CPU s", "note"]
     header += [f"paper's {name}" for name in (*names, "status")]
@@ -134,7 +134,7 @@ def _tables(number: int, cells: Sequence[Cell], study: Study) -> dict[str, Table
     tables = {f"table-{number}": Table(title, header, rows, [study.yardstick.meaning])}
     if every_layer := [cell for cell in cells if cell.plan.skip_every == 1]:
         rows = [
-            [cell.plan.depth, cell.plan.network, *measured(cell), cell.steps, round(cell.cpu_seconds), _length(cell)]
+            [cell.plan.depth, cell.plan.network, *measured(cell), cell.steps, cell.cpu_seconds, _length(cell)]
             for cell in every_layer
         ]
         tables[f"table-{number}-every-layer"] = Table(f"{title}, with skip_every = 1", header[: len(rows[0])], rows)

@@ -22,7 +22,7 @@ def accuracy_table(title: str, cells: Sequence[Cell], yardstick: Yardstick) -> T
         ran = [cell for cell in group if cell.status != "failed"]
         errors = [cell.error for cell in ran]
         spread = _median(errors), min(errors, default=None), max(errors, default=None)
-        steps, seconds = _whole(cell.steps for cell in ran), _whole(cell.cpu_seconds for cell in ran)
+        steps, seconds = _whole(cell.steps for cell in ran), _median(cell.cpu_seconds for cell in ran)
         rows.append([depth, name, statuses, *spread, _median(cell.loss for cell in ran), steps, seconds])
     header = "depth", "network", "status", yardstick.name, "least", "most", "train loss", "steps", "CPU s"
     notes = [f"{cell.place}: {cell.note}" for cell in cells if cell.note]
@@ -39,13 +39,13 @@ def stability_table(title: str, cells: Sequence[Cell], step: int) -> Table:
             for layer in probed_layers(depth)
         ]
         rows.append([depth, name, _median(growth), _whole(settled), min(settled), max(settled), *sizes])
-    header = "depth", "network", "norm growth, %", "settled at step", "least", "most", "early gradient", "late gradient"
+    header = "depth", "network", "norm growth, %", "settled at step", "least", "most"
     note = (
         "Medians over the seeds. The growth is that of the Frobenius norm of all the weights. They have settled once "
         f"every layer's norm stays within {SETTLED:.0%} of its last value. The gradients are root mean squares at step "
         f"{step:,}, in the layers 30% and 60% of the way through; a run that ended sooner has none."
     )
-    return Table(title, header, rows, [note])
+    return Table(title, [*header, "gradient at 30%", "gradient at 60%"], rows, [note])
 
 
 def cell_table(cells: Sequence[Cell], yardstick: Yardstick) -> Table:

@@ -42,11 +42,9 @@ def one_line(text: str) -> str:
 
 def _shown(entry: Entry) -> str:
     if isinstance(entry, float) and math.isfinite(entry):
-        return (
-            f"{entry:#.2g}".rstrip(".")
-            if 0.1 <= abs(entry) < 99.5
-            else re.sub(r"e\+?(-?)0?(?=\d)", r"e\1", f"{entry:.1e}")
-        )
+        if 0.1 <= abs(entry) < 1e4:
+            return f"{entry:.{2 - (abs(entry) >= 1) - (abs(entry) >= 10)}f}"
+        return re.sub(r"e\+?(-?)0?(?=\d)", r"e\1", f"{entry:.1e}")
     return "" if entry is None else one_line(str(entry))
 
 
