@@ -6,22 +6,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pinnate.arrays import sum_of_squares
 from pinnate.fields import Field, Sum
 from pinnate.geometry import Place
+from pinnate.networks import Streams
 from pinnate.optimizers import Iterate, Linearisation, refine
-from pinnate.residuals import Focus, Loss, Residuals, Sample, Term
+from pinnate.residuals import Focus, Loss, Term
+from pinnate.solver.balance import measured_scales
 from pinnate.solver.collocation import draw_all, interior_equations, point_counts
-from pinnate.solver.evidence import Evidence
+from pinnate.solver.evidence import Evidence, impulse, mismatch
 from pinnate.solver.focus import focus_on
-from pinnate.solver.scales import CONDITION_WEIGHT
+from pinnate.solver.gain import NUDGE, weakest_mode
+from pinnate.solver.scales import Scales
 from pinnate.solver.targets import Targets, norm
 from pinnate.solver.training import Training, dense_work
 
 GRADING = 0.85  # polynomials need points as dense near the faces as their own roots are
 RIDGES = 1e-13, 1e-11, 1e-9, 1e-7  # relative to the Gram matrix's diagonal; the least that factors is taken
 NORM_POINTS = 2000
-NUDGE = 1e-5  # in the unknowns' scales, for slopes along the weakest mode
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Measurement:
     corrected: Field
     evidence: dict[str, Evidence]
     yardsticks: dict[str, float]
+    scales: Scales  # those of `corrected`
     losses: dict[str, float]  # of `field`, by term
     before: float  # the residual of `field`
     after: float  # the residual of `corrected`
@@ -73,7 +75,7 @@ def measure(
     start = Iterate(zero, linear.residual)
     if start.loss == math.inf or (factored := _factor(linear)) is None:
         return None
-    solve, ridge = factored
+    solve, _ = factored
 
     def step_for(residual: np.ndarray) -> np.ndarray:
         training.clock.check()
@@ -90,32 +92,31 @@ def measure(
     training.clock.check()
 
     sample = draw_all(problem, {interior: NORM_POINTS}, rng, 0.5, focus, training.landmarks)[interior]
-    mode = _weakest_mode(training, basis, sample, solve, rng)
-    shown, damped = max(linear.quadratic(mode), 0), float(ridge @ mode**2)
-    gain = 1 / math.sqrt(shown + damped)
-    # A mode that only slips between the solve's own points shows at the others.
-    undetermined = gain > 1e3 and damped > shown
-    undetermined = (
-        undetermined and sum_of_squares(held_out.residual(NUDGE * mode) - first.residual) < 100 * damped * NUDGE**2
-    )
-
+    weakest = weakest_mode(training, basis, sample, linear, factored, held_out, rng)
+    mode, gain = weakest.weights, weakest.gain
     now, better, second, nudged = targets.values(field, basis, [zero, fit.weights, other.weights, NUDGE * mode], sample)
-    evidence, yardsticks, mismatch = {}, {}, _mismatch(held_out, left.residual)
+    evidence = {}
+    missed, kicked = mismatch(held_out, left.residual), impulse(problem, scales, basis, held_out, left.residual)
     for name in now:
-        evidence[name] = own = Evidence(
+        natural = targets.natural_scale(name, scales, sample)
+        evidence[name] = Evidence(
             found=norm(better[name] - now[name], sample),
             noise=norm(second[name] - better[name], sample),
             worst=gain * after * norm(nudged[name] - now[name], sample) / NUDGE,
-            mismatch=mismatch * targets.natural_scale(name, scales, sample),
-            fall=after / before if before else 1.0,
+            mismatch=missed * natural,
+            impulse=kicked * natural,
         )
-        yardsticks[name] = targets.yardstick(name, better[name], own.error, scales, sample)
     corrected, by_place = Sum.of(field, basis.with_weights(fit.weights)), held_out.by_place(left.residual)
+    values = corrected.at(sample.points.x, Streams.covering([(0,) * len(problem.coordinates)]))[0].T
+    errors = np.array([evidence[component.unknown].error for component in problem.components])
+    measured = measured_scales(problem, scales, values, errors, sample)
+    yardsticks = {name: targets.yardstick(name, better[name], evidence[name].error, measured, sample) for name in now}
     return Measurement(
         field=field,
         corrected=corrected,
         evidence=evidence,
         yardsticks=yardsticks,
+        scales=measured,
         losses=held_out.by_term(first.residual),
         before=before,
         after=after,
@@ -125,21 +126,11 @@ def measure(
             np.concatenate([(own**2).sum(axis=0) for own in by_place.values()]),
         ),
         gain=gain,
-        undetermined=undetermined,
+        undetermined=weakest.undetermined,
         mode=basis.with_weights(mode),
         focus=focus_on(held_out, left.residual, corrected, scales),
         work=1.5 * dense_work(fitted.rows, len(zero)),
     )
-
-
-def _mismatch(residuals: Residuals, residual: np.ndarray) -> float:
-    """By how much, in the unknowns' scales, the field misses the values that the conditions state."""
-    loss = 0.0
-    for place, rows in residuals.by_place(residual).items():
-        for term, row in zip(residuals.loss.kernels[place].terms, rows, strict=True):
-            if not any(any(read.orders) for read in term.formula.reads):
-                loss += sum_of_squares(row) / (1 if place.is_interior else CONDITION_WEIGHT**2)
-    return math.sqrt(loss)
 
 
 def _factor(linear: Linearisation) -> tuple[Callable[[np.ndarray], np.ndarray], np.ndarray] | None:
@@ -148,22 +139,3 @@ def _factor(linear: Linearisation) -> tuple[Callable[[np.ndarray], np.ndarray], 
         if solve := linear.factor(ridge):
             return solve, ridge
     return None
-
-
-def _weakest_mode(
-    training: Training, basis: Sum, sample: Sample, solve: Callable[[np.ndarray], np.ndarray], rng: np.random.Generator
-) -> np.ndarray:
-    """The function of unit norm with the least linearised residual, by inverse iteration."""
-    problem, interior = training.problem, training.problem.domain.interior
-    sizes = [
-        Term(c.name, problem.formulas(c.name).item(), interior, lambda points: 1.0).weighted(scale**-2)
-        for c, scale in zip(problem.components, training.scales.scale, strict=True)
-    ]
-    mass = Loss(sizes, basis).on({interior: sample})
-    pull = mass.gradient(basis.weights, rng.standard_normal(mass.rows))[1]
-    for _ in range(3):
-        mode = solve(pull)
-        values, pull = mass.gradient(mode)
-        size = math.sqrt(sum_of_squares(values))
-        mode, pull = mode / size, pull / size
-    return mode

@@ -3,7 +3,18 @@
 import math
 from dataclasses import dataclass
 
-HIDDEN_SHARE = 0.03  # of `worst`: the leftover is rough, and the weakest mode is smooth
+import numpy as np
+
+from pinnate.arrays import sum_of_squares
+from pinnate.fields import SpectralField, Sum
+from pinnate.problem import Problem
+from pinnate.residuals import Residuals
+from pinnate.solver.scales import CONDITION_WEIGHT, Scales
+
+WORST_SHARE = 0.03  # the leftover is rough, and the weakest mode is smooth
+IMPULSE_SHARE = 0.4  # most of a rough kick cancels
+EARLY = 0.1  # of the span of time
+ROUGH = 10.0  # a spatial wavenumber, in the axis's own rate, below which nothing is left unresolved
 
 
 @dataclass(frozen=True)
@@ -13,14 +24,61 @@ class Evidence:
     found: float  # the correction
     noise: float  # how far other points would move it
     worst: float  # the error if all the leftover residual lay along the weakest mode
-    mismatch: float  # what the corrected field still misses of stated values; a wave carries that inside undamped
-    fall: float  # the share of the residual that the correction leaves
+    mismatch: float  # which a wave carries inside undamped
+    impulse: float
 
     @property
     def hidden(self) -> float:
         """The error that the correction does not account for."""
-        return math.hypot(self.noise, max(HIDDEN_SHARE * self.worst, self.mismatch))
+        return math.hypot(self.noise, max(WORST_SHARE * self.worst, self.mismatch, IMPULSE_SHARE * self.impulse))
 
     @property
     def error(self) -> float:
         return math.hypot(self.found, self.hidden)
+
+
+def mismatch(residuals: Residuals, residual: np.ndarray, along: int | None = None) -> float:
+    """By how much, in the unknowns' scales, stated values are missed: anywhere, or on faces that run `along` an axis."""
+    loss = 0.0
+    for place, rows in residuals.by_place(residual).items():
+        if along is not None and (place.is_interior or all(along not in patch.free for patch in place.patches)):
+            continue
+        for term, row in zip(residuals.loss.kernels[place].terms, rows, strict=True):
+            if not any(any(read.orders) for read in term.formula.reads):
+                loss += sum_of_squares(row) / (1 if place.is_interior else CONDITION_WEIGHT**2)
+    return math.sqrt(loss)
+
+
+def impulse(problem: Problem, scales: Scales, basis: Sum, residuals: Residuals, residual: np.ndarray) -> float:
+    """The size, in the unknowns' scales, of the fast oscillation that the early residual could have cancelled.
+
+    Least squares is rid of an oscillation that its basis cannot follow by one short kick. That costs little residual,
+    and the basis cannot see the error that it leaves. Dividing the kick by the equation's inertia and damping can.
+    """
+    axis = next((axis for axis, c in enumerate(problem.coordinates) if c.is_time and not c.periodic), None)
+    if axis is None:
+        return 0.0
+    time, kicks = problem.coordinates[axis], [0.0]
+    spectral = [part for part in basis.parts if isinstance(part, SpectralField)]
+    frequency = max(int(p.degrees[:, k].max()) + 1 for p in spectral for k, m in enumerate(p.modes) if m.axis == axis)
+    for place, rows in residuals.by_place(residual).items():
+        sample = residuals.samples[place]
+        early = sample.points.x[:, axis] < time.low + EARLY * time.length
+        for term, row in zip(residuals.loss.kernels[place].terms, rows, strict=True):
+            reads = term.formula.reads
+            lead = max(reads, key=lambda read: read.orders[axis])
+            if not (place.is_interior and (order := lead.orders[axis]) and early.any()):
+                continue
+            inertia, damping = np.zeros((2, len(reads)))
+            for k, read in enumerate(reads):
+                spatial = sum(read.orders) - read.orders[axis]
+                damps = read.orders[axis] == order - 1 and read.component == lead.component and spatial % 2 == 0
+                size = float(frequency) ** (order - 1) * ROUGH**spatial
+                inertia[k], damping[k] = size * (read.orders[axis] == order), size * damps
+            points = sample.points[early]
+            slopes = scales.slopes(term.formula, points) * term.factor(points)
+            resistance, kick = (inertia + damping) @ slopes, np.abs(row[early]) * np.sqrt(sample.volume[early])
+            kicks.append(2 * float(np.sum(kick / resistance, where=resistance > 0)))
+            if np.median((inertia - damping) @ slopes) > 0:  # undamped, so a face that shakes kicks at each crossing
+                kicks.append(math.sqrt(frequency) * mismatch(residuals, residual, axis))
+    return max(kicks)

@@ -57,7 +57,7 @@ class Ladder:
         components = len(problem.components)
         tangents = len(network.weights) if len(network.weights) < 6000 else 1000
         first = min(FIRST_MODES[len(problem.coordinates) > 1], 1500 // components)
-        modes = max(first, ((budget / 15) ** (1 / 3) - tangents) / components / 2, 8)
+        modes = max(first, ((budget / 15) ** (1 / 3) - tangents) / components / 2 * (self.last is not None), 8)
         field: Field = network
         focus, level, corrections, spent, rungs = training.focus, 1e-3, 0, 0.0, []
         while tangents + components * modes <= MOST_BASIS:

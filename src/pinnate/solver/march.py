@@ -94,7 +94,7 @@ class March:
             self.whole.note("The windows' errors add up to too much: marching again, more exactly.")
 
     def _sweep(self, share: float, length: float) -> bool:
-        time, failures = self._time, 0
+        time, failures, open_ended, calm = self._time, 0, 0, 1
         breaks = sorted({time.high, *(s.position for s in self.whole.switches if s.axis == self.axis)})
         while (start := self.reached) < time.high:
             room = next(end for end in breaks if end > start + time.margin)
@@ -103,21 +103,22 @@ class March:
             search = self._solve(start, end, share)
             piece = self._piece(search, start, end) if search.ladder.converged else None
             if piece is None:
-                length, failures = (end - start) / 3, failures + 1
-                if length < SHORTEST * time.length or failures > (
-                    MOST_FAILURES if len(self.whole.problem.coordinates) > 1 else 25
-                ):
+                open_ended = open_ended + 1 if search.ladder.undetermined else 0
+                length, failures, calm = (end - start) / 2.5, failures + 1, 0
+                most = MOST_FAILURES if len(self.whole.problem.coordinates) > 1 else 25
+                if length < SHORTEST * time.length or failures > most or open_ended > 2:
                     return False
                 continue
-            failures = 0
+            failures = open_ended = 0
             self.pieces.append(piece)
             self.whole.note(f"Window {len(self.pieces)} reaches {time.name} = {end:.6g}.")
             if self.blown_up:
                 return False
-            if search.rounds == 1:
-                length = max(
-                    length, (end - start) * (2 if search.ladder.best and search.ladder.best.corrections < 2 else 1.2)
-                )
+            if search.rounds == 1 and search.ladder.best:
+                # A length that has just failed is approached with care.
+                ease = (2.5 if calm > 1 else 1.4 if calm else 1) if search.ladder.best.corrections < 2 else 1
+                length = max(length, ease * (end - start))
+            calm += 1
         return True
 
     def _solve(self, start: float, end: float, share: float) -> Search:

@@ -1,7 +1,7 @@
-"""Sizes read off the equations, so that the solver sees the same problem in any units."""
+"""The sizes by which equations are divided, so that the solver sees the same problem in any units."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from pinnate.geometry import Place
 from pinnate.language import Formula, Read, algebra
 from pinnate.networks import Feature
-from pinnate.problem import Equation, Problem
+from pinnate.problem import Problem
 from pinnate.residuals import Focus, Points, Sample, Term
 from pinnate.solver.collocation import draw_all
 
@@ -19,7 +19,6 @@ PROBE_POINTS = 512
 CONDITION_WEIGHT = 3.0  # a mismatch in a condition harms the answer more than a rough residual inside
 # Dividing by the full local rate would let a point source hide in a corner; by none, the loss would have no integral.
 SHARPNESS_POWER = 0.65
-FLAT = 1e-6  # what varies by less than this share of its size counts as constant
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,70 +82,6 @@ def probe(problem: Problem, *foci: Mapping[Place, Focus]) -> dict[Place, Sample]
     """The same few points each time, on the interior and on every equation's place."""
     places = [problem.domain.interior, *(equation.place for equation in problem.equations)]
     return draw_all(problem, dict.fromkeys(places, PROBE_POINTS), np.random.default_rng(0), 0.0, *foci)
-
-
-def estimate_scales(problem: Problem, *foci: Mapping[Place, Focus]) -> Scales:
-    """Offsets from the stated values; scales from their spread, or else from the balance of terms."""
-    count = len(problem.components)
-    rate = np.array([2 / (c.high - c.low) for c in problem.coordinates])
-    probes = probe(problem, *foci)
-    samples, inside = [probes[equation.place] for equation in problem.equations], probes[problem.domain.interior]
-    stated: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in range(count)]
-    for equation, sample in zip(problem.equations, samples, strict=True):
-        if (found := _stated_value(equation.formula, sample.points)) is not None:
-            stated[found[0]].append((found[1], sample.volume))
-    for component, formula in problem.guess.items():
-        stated[component].append((formula(inside.points.x), inside.volume))
-    offset, scale = np.zeros(count), np.zeros(count)
-    for component, own in enumerate(stated):
-        if own:
-            values, volume = np.concatenate([v for v, _ in own]), np.concatenate([w for _, w in own]) / len(own)
-            offset[component] = np.sum(np.nan_to_num(values, posinf=0, neginf=0) * volume)
-            spread = rms(values - offset[component], volume)
-            scale[component] = spread if spread > 1e-13 * abs(offset[component]) else 0
-    return Scales(offset, _balanced(problem.equations, samples, Scales(offset, scale, rate)), rate)
-
-
-def _stated_value(formula: Formula, points: Points) -> tuple[int, np.ndarray] | None:
-    """The component and the value that a linear equation in one component sets it to, or draws it towards."""
-    plain = [k for k, read in enumerate(formula.reads) if not any(read.orders)]
-    if not formula.linear or len(plain) != 1 or len({read.component for read in formula.reads}) != 1:
-        return None
-    if len(formula.reads) > 1 and points.normal is None:  # of equations with derivatives, only a Robin condition
-        return None
-    zeros = [np.zeros(len(points))] * len(formula.reads)
-    with np.errstate(all="ignore"):
-        value, partials = formula.linearise(np, formula.coefficients(points.x, points.normal), zeros)
-        return formula.reads[0].component, np.broadcast_to(-value / partials[plain[0]], len(points))
-
-
-def _balanced(equations: Sequence[Equation], samples: Sequence[Sample], start: Scales) -> np.ndarray:
-    """Give each component the size at which its terms match the rest of an equation."""
-    scale = start.scale.copy()
-    fallback = np.where(start.offset != 0, np.abs(start.offset), 1.0)
-    for first in (True, *[False] * len(scale)):
-        # A component without a scale is probed at a small one, so that its nonlinear terms do not count yet.
-        trial = Scales(start.offset, np.where(scale > 0, scale, 1e-9 * fallback), start.rate)
-        found: dict[int, list[float]] = {}
-        for equation, sample in zip(equations, samples, strict=True):
-            formula = equation.formula
-            owners = np.array([read.component for read in formula.reads])
-            if not first and scale[owners].all():
-                continue
-            sizes = np.array([mean_size(slope, sample.volume) for slope in trial.slopes(formula, sample.points)])
-            source = mean_size(trial.imbalance(formula, sample.points), sample.volume)
-            for component in np.unique(owners):
-                own, known = sizes[owners == component].sum(), scale[component] > 0
-                if known and (owners != component).any():
-                    continue
-                rest = source + (0 if known else sizes[scale[owners] > 0].sum())
-                if own > 0 and 0 < (size := rest / own * trial.scale[component]) < np.inf:
-                    found.setdefault(component, []).append(size)
-        for component, own_sizes in found.items():
-            scale[component] = max(scale[component], *own_sizes)
-        if scale.all() or not found:
-            break
-    return np.where(scale > 0, scale, fallback)
 
 
 def scaled_terms(problem: Problem, scales: Scales) -> list[Term]:

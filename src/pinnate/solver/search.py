@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pinnate.networks import Streams
 from pinnate.solver.continuation import STRENGTHS, weakened
 from pinnate.solver.ladder import Ladder, Rung
-from pinnate.solver.scales import Scales, probe, rms
+from pinnate.solver.scales import Scales
 from pinnate.solver.singularities import suspected_features
 from pinnate.solver.targets import Targets
 from pinnate.solver.training import Training
@@ -62,6 +61,8 @@ class Search:
 
     def wants_windows(self) -> bool:
         """Whether shorter spans of time are the best next step. For an ordinary differential equation they are cheap."""
+        if self.ladder.undetermined:  # or else it grows too fast to be followed in one piece
+            return True
         if self.done or self.replan_inputs():
             return False
         ordinary = len(self.training.problem.coordinates) == 1
@@ -83,12 +84,9 @@ class Search:
             )
             return True
         if self._rescaled < 2 and found.fall < 0.1:
-            sample = probe(problem, training.landmarks)[problem.domain.interior]
-            values = found.corrected.at(sample.points.x, Streams.covering([(0,) * len(problem.coordinates)]))[0].T
-            mean = values @ sample.volume
-            spread = np.array([rms(own - centre, sample.volume) for own, centre in zip(values, mean, strict=True)])
-            errors = np.array([found.evidence[c.unknown].hidden for c in problem.components])
-            off = (spread > 10 * errors) & ((spread > MISJUDGED * scales.scale) | (spread * MISJUDGED < scales.scale))
+            mean, spread = found.scales.offset, found.scales.scale
+            off = (spread > MISJUDGED * scales.scale) | (spread * MISJUDGED < scales.scale)
+            off &= spread > 10 * np.array([found.evidence[c.unknown].hidden for c in problem.components])
             if off.any():
                 self._rescaled += 1
                 scales = replace(

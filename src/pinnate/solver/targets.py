@@ -8,7 +8,8 @@ from pinnate.errors import ProblemError
 from pinnate.fields import Field
 from pinnate.problem import Problem
 from pinnate.residuals import Reader, Sample
-from pinnate.solver.scales import FLAT, Scales, mean_size, rms
+from pinnate.solver.balance import FLAT, ROUNDING
+from pinnate.solver.scales import Scales, mean_size, rms
 
 
 class Targets:
@@ -46,11 +47,14 @@ class Targets:
         return max(mean_size(scales.slopes(formula, sample.points).sum(axis=0), sample.volume) for formula in formulas)
 
     def yardstick(self, name: str, values: np.ndarray, error: float, scales: Scales, sample: Sample) -> float:
-        """What an error is measured against: the variation about the mean, or the natural scale of what is constant."""
+        """What an error is measured against: the variation about the mean, or the natural scale of what is constant.
+
+        `scales` are those measured on the solution. A first guess of them could make any error look small.
+        """
         natural = self.natural_scale(name, scales, sample)
         variation = norm(values - values @ sample.volume[:, None], sample)
         # However small a variation is, it counts once it stands clear of the error and of rounding.
-        flat = variation < FLAT * natural and variation <= max(3 * error, 1e-13 * norm(values, sample))
+        flat = variation < FLAT * natural and variation <= max(3 * error, ROUNDING * norm(values, sample))
         return max(natural if flat else variation, self.floors.get(name, 1e-300))
 
 

@@ -15,12 +15,13 @@ from pinnate.geometry import Place
 from pinnate.optimizers import OPTIMIZERS, GaussNewton, Iterate, Optimizer
 from pinnate.problem import Problem
 from pinnate.residuals import Focus, Loss, Residuals, Sample, Term
+from pinnate.solver.balance import estimate_scales
 from pinnate.solver.collocation import draw_all, interior_equations, point_counts
 from pinnate.solver.focus import focus_on
 from pinnate.solver.landmarks import Peak, cloud, find_landmarks
 from pinnate.solver.observers import Clock, Observer, Step
 from pinnate.solver.plan import Plan, Stage, names_of
-from pinnate.solver.scales import Scales, estimate_scales, guess_terms, scaled_terms
+from pinnate.solver.scales import Scales, guess_terms, scaled_terms
 from pinnate.solver.singularities import cores, evident_features
 from pinnate.solver.start import first_field, widened
 

@@ -46,7 +46,7 @@ def verdict(search: Search, march: March | None, stop: BaseException | None) -> 
     if march and march.blown_up:
         cause = f"The solution blows up near {time.name} = {march.reached:.5g}: it grows without bound."
         return Verdict(field, errors, "diverged", f"{cause} {reached} End the range before that, or check the signs.")
-    if open_mode := ladder.undetermined:
+    if (open_mode := ladder.undetermined) and not (march and march.pieces):
         # What the equations leave open has no error to speak of.
         return Verdict(field, unknown, "completed", _undetermined(training.problem, training.scales, open_mode.mode))
     status, cause, advice = _shortfall(search, marched=march is not None, timed_out=stop is not None)
