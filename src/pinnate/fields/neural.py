@@ -95,7 +95,8 @@ class TangentField(Field):
             passes.append((layer, own, tape))
 
         def pullback(cotangent: Array, per_point: bool) -> list[Array]:
-            cotangent, pieces = mix(cotangent, self.origin.spread.T), []
+            pieces: list[Array] = []
+            cotangent = mix(cotangent, self.origin.spread.T)
             for layer, own, tape in reversed(passes):
                 cotangent, found = layer.backward(xp, own, tape, cotangent, streams, per_point)
                 pieces = found + pieces

@@ -150,19 +150,30 @@ class Decay(Feature):
 
 @dataclass(frozen=True)
 class Ramp(Feature):
-    """Where a source or a coefficient switches, so that the derivative of order `power` jumps."""
+    """Where a source or a coefficient switches, so that the derivative of order `power` jumps.
+
+    With a `gap`, it switches back that much further on, and the input is the difference of the two ramps.
+    """
 
     axis: int
     position: float
     length: float
     power: int
+    gap: float = 0.0
 
     @property
     def core(self) -> dict[int, tuple[float, float]]:
         return {self.axis: (self.position, 0.1 * self.length)}
 
     def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
-        distance = _distance(x, streams, self.axis, self.position, self.length)
+        rising = self._from(self.position, x, streams)
+        if not self.gap:
+            return rising
+        pairs = zip(rising, self._from(self.position + self.gap, x, streams), strict=True)
+        return [_scaled(add(a, _scaled(b, -1)), self.length / self.gap if self.power else 1) for a, b in pairs]
+
+    def _from(self, position: float, x: np.ndarray, streams: Streams) -> list[Jet]:
+        distance = _distance(x, streams, self.axis, position, self.length)
         ramps = [streams.constant(1.0 * (distance[0] > 0))]
         for _ in range(self.power + 1):
             ramps.append(streams.multiply(ramps[-1], distance))

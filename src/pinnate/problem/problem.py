@@ -89,7 +89,7 @@ class Problem:
         return saved | ({"functions": functions} if functions else {})
 
     def restated(self, domain: Box, equations: tuple[Equation, ...]) -> "Problem":
-        """The same unknowns and names under other equations, as in one window of time. It is for solving, not saving."""
+        """The same unknowns and names under other equations, as in a window of time. For solving, not saving."""
         other = Problem.__new__(Problem)
         other.__dict__ = self.__dict__ | {"domain": domain, "coordinates": domain.coordinates, "equations": equations}
         return other

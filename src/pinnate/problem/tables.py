@@ -151,6 +151,8 @@ def _read_rows(path: str, header: _Header, lines: Iterable[tuple[int, str]]) -> 
         cells += [""] * (width - len(cells))
         values.extend([numbers.read(cells[at], row, name) for name, (at,) in header.positions.items()])
         rows.append(row)
+        if len(rows) > MOST_ROWS:
+            raise ProblemError(f"{path} is too large: the limit is {MOST_ROWS:,} rows.")
     if not rows:
         raise ProblemError(f"{path} has no numbers below its header in row {header.row}.")
     if header.separator != ";":  # semicolons are themselves the sign of decimal commas

@@ -87,7 +87,7 @@ class Reader:
 
     def cotangents(self, xp: Library, jets: list[Array], seeds: dict[int, list[Array]]) -> list[Array]:
         """For each site, the cotangent of its jets, given those of the reads of some formulas."""
-        entries: dict[tuple[int, int, int], Array] = {}
+        entries: dict[tuple[int, ...], Array] = {}
         for formula, own in seeds.items():
             for (site, stream, c, factorial), seed in zip(self._slots[formula], own, strict=True):
                 entries[site, stream, c] = entries.get((site, stream, c), 0) + seed * factorial

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pinnate.geometry import Patch, Place
+from pinnate.geometry import Place
 from pinnate.residuals.reader import Points
 
 CELL_POINTS = 6  # a cell that would get more is halved
@@ -74,18 +74,15 @@ def draw(place: Place, count: int, rng: np.random.Generator, grading: Sequence[f
 
 def placed(place: Place, parts: Sequence[tuple[int, np.ndarray, np.ndarray]]) -> Sample:
     """The sample with, on each listed patch, these points of its unit cube and these volumes."""
-    columns = []
+    columns, normals = [], []
     for index, unit, volume in parts:
         x, normal, keep = place.patches[index].map(unit)
         padded = np.pad(unit, ((0, 0), (0, x.shape[1] - unit.shape[1])))
-        normals = None if normal is None else normal[keep]
-        columns.append((x[keep], normals, volume[keep], np.full(keep.sum(), index), padded[keep]))
-    x, normal, volume, patch, unit = (
-        None if any(part is None for part in column) else np.concatenate(column)
-        for column in zip(*columns, strict=True)
-    )
-    assert x is not None and volume is not None and patch is not None and unit is not None
-    return Sample(Points(x, normal), volume / volume.sum(), patch, unit)
+        normals += [] if normal is None else [normal[keep]]
+        columns.append((x[keep], volume[keep], np.full(keep.sum(), index), padded[keep]))
+    x, volume, patch, unit = map(np.concatenate, zip(*columns, strict=True))
+    points = Points(x, np.concatenate(normals) if len(normals) == len(columns) else None)
+    return Sample(points, volume / volume.sum(), patch, unit)
 
 
 def _graded(even: np.ndarray, slant: np.ndarray | float) -> np.ndarray:

@@ -82,7 +82,8 @@ def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Fiel
             record = json.loads(archive.read(RECORD))
             if record["format"] > FORMAT_VERSION:
                 raise ProblemError(
-                    f"{path} has format {record['format']}, and this pinnate reads up to {FORMAT_VERSION}. Upgrade pinnate."
+                    f"{path} has format {record['format']}, and this pinnate reads up to {FORMAT_VERSION}. "
+                    "Upgrade pinnate."
                 )
             yield record, _decode(archive, record["field"])
     except ProblemError:

@@ -66,7 +66,7 @@ def measured_scales(problem: Problem, scales: Scales, values: np.ndarray, errors
     clear = spread > np.maximum(3 * errors, ROUNDING * np.abs(mean))
     others, scale = replace(scales, offset=mean, scale=spread * clear, features=()), spread.copy()
     probes = {} if clear.all() else probe(problem)
-    for c in np.flatnonzero(~clear):
+    for c in np.flatnonzero(~clear).tolist():
         inner = [e for e in problem.equations if e.place.is_interior and _readers(e) > {c}]
         sizes = [size for e in inner if (size := _balance(others, c, e.formula, probes[e.place], source=False))]
         natural = max(abs(mean[c]), min(sizes, default=0))

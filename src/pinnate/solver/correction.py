@@ -23,6 +23,7 @@ from pinnate.solver.training import Training, dense_work
 GRADING = 0.85  # polynomials need points as dense near the faces as their own roots are
 RIDGES = 1e-13, 1e-11, 1e-9, 1e-7  # relative to the Gram matrix's diagonal; the least that factors is taken
 NORM_POINTS = 2000
+EPSILON = 2e-15  # the rounding of a field's values
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def measure(
         natural = targets.natural_scale(name, scales, sample)
         evidence[name] = Evidence(
             found=norm(better[name] - now[name], sample),
-            noise=norm(second[name] - better[name], sample),
+            noise=max(norm(second[name] - better[name], sample), EPSILON * norm(now[name], sample)),
             worst=gain * after * norm(nudged[name] - now[name], sample) / NUDGE,
             mismatch=missed * natural,
             impulse=kicked * natural,

@@ -38,7 +38,7 @@ class Evidence:
 
 
 def mismatch(residuals: Residuals, residual: np.ndarray, along: int | None = None) -> float:
-    """By how much, in the unknowns' scales, stated values are missed: anywhere, or on faces that run `along` an axis."""
+    """By how much, in the unknowns' scales, stated values are missed: anywhere, or on faces `along` an axis."""
     loss = 0.0
     for place, rows in residuals.by_place(residual).items():
         if along is not None and (place.is_interior or all(along not in patch.free for patch in place.patches)):

@@ -95,7 +95,7 @@ class Ladder:
         return found.fall < 1 and (ahead <= 1 or steep or (affordable and ahead * found.fall**3 < 5))
 
     def _judge(self, found: Measurement, basis: Sum, corrections: int) -> Rung:
-        training, last = self.training, self.last and self.last.measurement
+        training, last = self.training, self.last.measurement if self.last else None
         self.last = rung = Rung(found, basis, corrections, margin(found.fall) * self.targets.shortfall(found.errors))
         trusted = found.gain < MODEST_GAIN or (last is not None and found.gain < 2 * last.gain)
         self.converged = rung.shortfall <= 1 and trusted and not found.undetermined

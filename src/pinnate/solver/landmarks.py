@@ -37,10 +37,12 @@ class Switch:
 
 
 def find_landmarks(problem: Problem) -> tuple[list[Peak], list[Switch]]:
-    rng, peaks, switches = np.random.default_rng(0), [], {}
+    rng, peaks = np.random.default_rng(0), []
+    switches: dict[Switch, None] = {}
     for node, place in dict.fromkeys((equation.formula.node, equation.place) for equation in problem.equations):
         known = [step for step in walk([node]) if not step.degree and not step.has_normal and not step.is_complex]
-        levels = dict.fromkeys(found for step in known if step.axes and (found := _level(step)))
+        # Of a complex exponent, it is the real part that makes a bump.
+        levels = dict.fromkeys((algebra.re(own[0]), own[1]) for step in known if step.axes and (own := _level(step)))
         for patch in place.patches:
             for level, kind in list(levels)[:MOST_LEVELS]:
                 if not (axes := [axis for axis in axes_in(level) if axis in patch.free]):
@@ -113,11 +115,11 @@ def _peaks(
     radii = FINEST ** rng.random((JITTERS, 1))
     seeds = unit[rng.integers(len(unit), size=JITTERS)]
     near = np.clip(seeds + radii * rng.uniform(-1, 1, seeds.shape), FINEST, 1 - FINEST)
-    values = _values(known, patch, np.vstack([near, rng.random((JITTERS, free))]))
+    values = _values(walk(known), patch, np.vstack([near, rng.random((JITTERS, free))]))
     tall = np.zeros(JITTERS, bool)
     for step in known:
         if step.axes and not step.axes & ~level.axes and np.isfinite(values[step]).all():
-            own = np.asarray(values[step], float)
+            own = np.real(values[step]).astype(float)
             away = np.abs(own - np.median(own[JITTERS:]))
             if (top := away[:JITTERS].max()) > max(
                 5 * np.quantile(away[JITTERS:], 1 - NARROW), 1e-9 * np.abs(own).max()

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pinnate.solver.continuation import STRENGTHS, weakened
-from pinnate.solver.ladder import Ladder, Rung
+from pinnate.solver.ladder import MODEST_GAIN, Ladder, Rung
 from pinnate.solver.scales import Scales
 from pinnate.solver.singularities import suspected_features
 from pinnate.solver.targets import Targets
@@ -54,13 +54,13 @@ class Search:
         far = rung is None or max(rung.measurement.errors[name] for name in self.targets.tol) > LOST
         self.lost = self.lost + 1 if far and shortfall > 1 else 0
         self._enough = min(self._enough, math.sqrt(training.best_loss) / 3)
-        at_rounding = rung is not None and rung.measurement.before < 1e-13
+        at_rounding = rung is not None and rung.measurement.before < 1e-13 and rung.measurement.gain < MODEST_GAIN
         fixed_length = all(stage.steps is not None for stage in training.plan.stages)
-        given_up = self.idle > 3 and not fixed_length and (at_rounding or not training.plan.free)
+        given_up = at_rounding or (self.idle > 3 and not fixed_length and not training.plan.free)
         self._exhausted = given_up or (training.finished and (not training.plan.free or self._restarts > 2))
 
     def wants_windows(self) -> bool:
-        """Whether shorter spans of time are the best next step. For an ordinary differential equation they are cheap."""
+        """Whether shorter spans of time are the best next step. With no space they are cheap."""
         if self.ladder.undetermined:  # or else it grows too fast to be followed in one piece
             return True
         if self.done or self.replan_inputs():
@@ -80,7 +80,7 @@ class Search:
             ]
             self._restart(
                 replace(scales, features=scales.features + features),
-                f"The solution is singular at {'; '.join(dict.fromkeys(where))}: starting again with inputs that have that shape.",
+                f"The solution is singular at {'; '.join(dict.fromkeys(where))}: starting again, with inputs for that.",
             )
             return True
         if self._rescaled < 2 and found.fall < 0.1:

@@ -73,7 +73,7 @@ def _distinct(features: Sequence[Feature]) -> tuple[Feature, ...]:
     """Without those that repeat an earlier one's place and, to a factor of three, its size."""
 
     def alike(a: Feature, b: Feature) -> bool:
-        if type(a) is not type(b) or a.core.keys() != b.core.keys():
+        if type(a) is not type(b) or isinstance(a, Ramp) or a.core.keys() != b.core.keys():
             return False
         slack = 2 if isinstance(a, Spot) else 1e-6
         pairs = [(*a.core[axis], *b.core[axis]) for axis in a.core]
@@ -89,7 +89,7 @@ def _distinct(features: Sequence[Feature]) -> tuple[Feature, ...]:
 def _operators(
     problem: Problem, scales: Scales, position: dict[int, float], inset: float
 ) -> Iterator[dict[tuple[int, int], float]]:
-    """For each interior equation and component, the coefficient of each pure derivative, by (axis, order), near a point.
+    """For each interior equation and component, the coefficients of pure derivatives near a point, by (axis, order).
 
     The value itself has the key (-1, 0).
     """
@@ -124,8 +124,7 @@ def _layers(problem: Problem, scales: Scales) -> Iterator[Feature]:
             for terms in _operators(problem, scales, {axis: position}, 0.0):
                 powers = range(_order(terms, axis), -1, -1)
                 polynomial = np.array([terms.get((axis if k else -1, k), 0.0) / c.length**k for k in powers])
-                roots = np.roots(polynomial) if np.isfinite(polynomial / polynomial[0]).all() else []
-                for root in roots:
+                for root in np.roots(polynomial) if np.isfinite(polynomial / polynomial[0]).all() else ():
                     if -inward * root.real > max(THIN, 0.5 * abs(root)):
                         yield Decay(axis, position, float(-c.length / root.real))
 
@@ -147,11 +146,14 @@ def _spots(problem: Problem, peaks: Sequence[Peak]) -> Iterator[Feature]:
 
 def _ramps(problem: Problem, switches: Sequence[Switch]) -> Iterator[Feature]:
     reads = [read for equation in problem.equations if equation.place.is_interior for read in equation.formula.reads]
-    for switch in sorted(switches, key=lambda switch: not switch.jumps):
-        c = problem.coordinates[switch.axis]
-        if switch.inside and not c.periodic:
-            order = max((read.orders[switch.axis] for read in reads), default=0)
-            yield Ramp(switch.axis, switch.position, c.length / 2, order + (not switch.jumps))
+    for axis, c in enumerate(problem.coordinates):
+        order = max((read.orders[axis] for read in reads), default=0)
+        for jumps in () if c.periodic else (True, False):
+            positions = sorted(s.position for s in switches if s.inside and s.axis == axis and s.jumps == jumps)
+            for position, following in itertools.pairwise([*positions, math.inf]):
+                # Two ramps that are close together would have to cancel almost exactly, so the first is their difference.
+                gap = following - position if following - position < NEAR * c.length else 0.0
+                yield Ramp(axis, position, c.length / 2, order + (not jumps), gap)
 
 
 def _onsets(problem: Problem, scales: Scales, position: dict[int, float]) -> Iterator[Feature]:

@@ -33,7 +33,7 @@ GUESS_STEPS = 10
 
 
 def dense_work(rows: int, size: int) -> float:
-    """About how many flops one Gauss-Newton step is worth. Plans count work and not time, so a seed fixes the result."""
+    """About how many flops a Gauss-Newton step is worth. Plans count work, not time, so a seed fixes the result."""
     small = min(rows, size)
     return rows * size * (small + 1500) + small**3 / 2 + 3e8
 
@@ -211,7 +211,7 @@ def _require_room(rows: int, size: int) -> None:
     numbers = rows * size + 2 * rows**2 if rows < size else 2 * size**2
     if numbers > MOST_DENSE_NUMBERS:
         raise ProblemError(
-            f"[solver]: a Gauss-Newton step on {size:,} weights and {rows:,} residuals needs {8 * numbers / 1e9:.0f} GB, "
-            f"and the limit is {8 * MOST_DENSE_NUMBERS / 1e9:.0f} GB. Use fewer `points`, a smaller network, or "
-            'optimizer = "lbfgs".'
+            f"[solver]: a Gauss-Newton step on {size:,} weights and {rows:,} residuals needs "
+            f"{8 * numbers / 1e9:.0f} GB, and the limit is {8 * MOST_DENSE_NUMBERS / 1e9:.0f} GB. Use fewer `points`, "
+            'a smaller network, or optimizer = "lbfgs".'
         )

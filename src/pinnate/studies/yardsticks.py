@@ -12,8 +12,9 @@ from pinnate.fields import Field
 from pinnate.problem import Problem
 from pinnate.residuals import Loss, Points, Reader, draw
 from pinnate.results import Solution
+from pinnate.solver.balance import estimate_scales
 from pinnate.solver.collocation import draw_all, point_counts
-from pinnate.solver.scales import estimate_scales, scaled_terms
+from pinnate.solver.scales import scaled_terms
 
 POINTS = 10_000
 GRID = 100

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from pinnate.networks import Corner, Decay, Inputs, Onset, Ramp, Spot, Streams
+
+FEATURES = [
+    Onset(1, 0.0, 1.0, 0, 0.0, 0.5, 1.0, 1, False),
+    Onset(1, 0.0, 1.0, 0, 1.0, 0.5, 1.0, -1, False),
+    Onset(1, 0.05, 1.0, 0, 0.4, 0.5, 1.0, 0, False),
+    Onset(1, 0.0, 1.0, 0, 0.0, 0.5, 1.0, 0, True),
+    Corner((0, 1), (1.0, 0.0), (-1.0, 2.0), 1.0),
+    Corner((0, 1), (0.5, 1.0), (1.0, -1.0), 0.5),
+    Decay(0, 1.0, -0.2),
+    Ramp(0, 0.05, 0.5, 2),
+    Ramp(0, 0.05, 0.5, 2, 0.01),
+    Spot((0, 1), (0.3, 0.6), (0.2, 0.3), (0.0, 1.0), 5.0),
+]
+
+
+def inputs(feature):
+    return Inputs((0, 1), (0.0, 0.0), (1.0, 1.0), (False, False), (feature,))
+
+
+@pytest.mark.parametrize("feature", FEATURES, ids=repr)
+def test_each_stream_is_the_slope_of_the_one_below(feature):
+    x = np.random.default_rng(0).uniform(0.15, 0.85, (40, 2))
+    streams, step = Streams.covering([(3, 1), (0, 2)]), 1e-6
+
+    def derivatives(x):
+        return inputs(feature).jets(x, streams) * np.array(streams.factorials)[:, None, None]
+
+    for axis, unit in enumerate(np.eye(2, dtype=int)):
+        slopes = (derivatives(x + step * unit) - derivatives(x - step * unit)) / (2 * step)
+        for orders, stream in streams.index.items():
+            if orders[axis]:
+                below = slopes[streams.index[tuple(np.subtract(orders, unit))]]
+                np.testing.assert_allclose(derivatives(x)[stream], below, atol=1e-6 * (1 + np.abs(below).max()))
+
+
+@pytest.mark.parametrize("feature", FEATURES, ids=repr)
+def test_values_are_modest_even_at_the_singular_points(feature):
+    x = np.stack(np.meshgrid([0, 0.05, 0.4, 0.5, 1], [0, 0.05, 1]), axis=-1).reshape(-1, 2)
+    assert np.abs(inputs(feature).jets(x, Streams.covering([(0, 0)]))).max() < 10
+
+
+def test_a_periodic_onset_joins_smoothly():
+    ends, streams = np.array([[0.0, 0.3], [1.0, 0.3]]), Streams.covering([(3, 1)])
+    jets = inputs(FEATURES[3]).jets(ends, streams)[..., 2:]
+    np.testing.assert_allclose(jets[:, 0], jets[:, 1], atol=1e-10)
