@@ -16,6 +16,7 @@ from pinnate.problem.clashes import check_clashes
 from pinnate.problem.conditions import check_conditions
 from pinnate.problem.declarations import Component
 from pinnate.problem.equations import Equation
+from pinnate.problem.inflow import check_inflow
 from pinnate.problem.values import check_values, point_text
 
 _REGIONS = 8
@@ -28,6 +29,7 @@ def check(box: Box, components: Sequence[Component], equations: Sequence[Equatio
     _check_enough(box, components, equations)
     check_clashes(box, equations)
     check_conditions(box, components, equations)
+    check_inflow(box, components, equations)
     _check_levels(box, components, equations, wanted)
 
 

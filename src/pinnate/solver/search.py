@@ -8,7 +8,7 @@ import numpy as np
 from pinnate.solver.continuation import STRENGTHS, weakened
 from pinnate.solver.ladder import MODEST_GAIN, Ladder, Rung
 from pinnate.solver.scales import Scales
-from pinnate.solver.singularities import suspected_features
+from pinnate.solver.singularities import grows, suspected_features
 from pinnate.solver.targets import Targets
 from pinnate.solver.training import Training
 
@@ -59,13 +59,15 @@ class Search:
         given_up = at_rounding or (self.idle > 3 and not fixed_length and not training.plan.free)
         self._exhausted = given_up or (training.finished and (not training.plan.free or self._restarts > 2))
 
-    def wants_windows(self) -> bool:
+    def wants_windows(self, time: int) -> bool:
         """Whether shorter spans of time are the best next step. With no space they are cheap."""
-        if self.ladder.undetermined:  # or else it grows too fast to be followed in one piece
-            return True
+        problem = self.training.problem
+        ordinary = len(problem.coordinates) == 1
+        if self.ladder.undetermined:
+            # Fast growth looks the same. But a missing condition at a face hardly shows in a short window.
+            return ordinary or grows(problem, self.training.scales, time)
         if self.done or self.replan_inputs():
             return False
-        ordinary = len(self.training.problem.coordinates) == 1
         return self.lost > 0 or self.rounds > 1 if ordinary else self.lost > 1 or self.idle > 1
 
     def replan_inputs(self) -> bool:

@@ -115,6 +115,18 @@ def _order(terms: dict[tuple[int, int], float], axis: int) -> int:
     return max((order for along, order in terms if along == axis), default=0)
 
 
+def grows(problem: Problem, scales: Scales, time: int) -> bool:
+    """Whether some equation, with its coefficients frozen, has a solution that grows a thousandfold in the time."""
+    return any(root.real > 7 for terms in _operators(problem, scales, {}, 0.0) for root in _roots(problem, terms, time))
+
+
+def _roots(problem: Problem, terms: dict[tuple[int, int], float], axis: int) -> np.ndarray:
+    """The λ for which exp(λ x / length) solves the equation along an axis."""
+    length, powers = problem.coordinates[axis].length, range(_order(terms, axis), -1, -1)
+    polynomial = np.array([terms.get((axis if k else -1, k), 0.0) / length**k for k in powers])
+    return np.roots(polynomial) if np.isfinite(polynomial / polynomial[0]).all() else np.zeros(0)
+
+
 def _layers(problem: Problem, scales: Scales) -> Iterator[Feature]:
     """Solutions exp(λ x) of the equation with its coefficients frozen at a face, that die out fast away from it."""
     for axis, c in enumerate(problem.coordinates):
@@ -122,9 +134,7 @@ def _layers(problem: Problem, scales: Scales) -> Iterator[Feature]:
             continue
         for position, inward in ((c.low, 1), (c.high, -1))[: 1 if c.is_time else 2]:
             for terms in _operators(problem, scales, {axis: position}, 0.0):
-                powers = range(_order(terms, axis), -1, -1)
-                polynomial = np.array([terms.get((axis if k else -1, k), 0.0) / c.length**k for k in powers])
-                for root in np.roots(polynomial) if np.isfinite(polynomial / polynomial[0]).all() else ():
+                for root in _roots(problem, terms, axis):
                     if -inward * root.real > max(THIN, 0.5 * abs(root)):
                         yield Decay(axis, position, float(-c.length / root.real))
 

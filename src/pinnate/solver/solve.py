@@ -40,7 +40,7 @@ def solve(
         try:
             while not search.done and not (march and march.done):
                 search.round()
-                if axis is not None and march is None and search.wants_windows():
+                if axis is not None and march is None and search.wants_windows(axis):
                     search.training.note("One network does not take the whole of time: marching through it in windows.")
                     march = March(search.training, plan, axis, targets, chosen.correct)
                     march.run()

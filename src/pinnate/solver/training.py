@@ -109,7 +109,7 @@ class Training:
     def counts(self) -> dict[Place, int]:
         size = len(self.field.weights)
         # A large network is pinned down by far fewer rows than it has weights, and those keep JJᵀ small.
-        rows = max(2 * size, 600) if size < 6000 else 1200
+        rows = max(2 * size, 600) if size < 6000 else 500
         inside = self.density * rows / min(interior_equations(self.problem), 2)
         return point_counts(self.problem, int(inside), self.plan.points)
 
