@@ -5,6 +5,7 @@ on long jobs. JAX is imported only then.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -41,13 +42,26 @@ def bind(kernel: Callable[..., Any], compiled: bool) -> Callable[..., Any]:
 
     import jax
 
-    jitted = jax.jit(lambda *arrays: kernel(jax.numpy, *arrays))
+    jitted = jax.jit(lambda *arrays: kernel(jax.numpy, *arrays), compiler_options=_compiler_options())
 
     def run(*arrays: Any) -> Any:
         with jax.enable_x64(True), jax.default_matmul_precision("highest"):
             return jax.tree.map(np.asarray, jitted(*arrays))
 
     return run
+
+
+@cache
+def _compiler_options() -> dict[str, str]:
+    """Keep small products away from YNNPACK, whose own threads make them up to five times slower beside ours."""
+    import jax
+
+    options = {"xla_cpu_experimental_ynn_fusion_type": ""}
+    try:
+        jax.jit(lambda: 0, compiler_options=options)()
+    except jax.errors.JaxRuntimeError:  # this release of XLA has no such option
+        return {}
+    return options
 
 
 def cast(arrays: Any, dtype: np.dtype, compiled: bool) -> Any:

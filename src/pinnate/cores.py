@@ -48,10 +48,10 @@ def _libraries(with_scipy: bool) -> ThreadpoolController:
     return ThreadpoolController()  # a scan of what is loaded now
 
 
-def run_each(calls: Sequence[Callable[[], Any]], together: bool = True) -> Iterator[Any]:
-    """The calls' results in order. Running them `together` pays if they spend their time outside the interpreter."""
+def run_each(calls: Sequence[Callable[[], Any]]) -> Iterator[Any]:
+    """The calls' results, in order. They run side by side, so each should spend its time outside the interpreter."""
     cores = core_count()
-    if not together or min(cores, len(calls)) < 2:
+    if min(cores, len(calls)) < 2:
         yield from (call() for call in calls)
         return
     pending: deque[Future[Any]] = deque()

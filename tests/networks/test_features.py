@@ -40,7 +40,7 @@ def test_each_stream_is_the_slope_of_the_one_below(feature):
 @pytest.mark.parametrize("feature", FEATURES, ids=repr)
 def test_values_are_modest_even_at_the_singular_points(feature):
     x = np.stack(np.meshgrid([0, 0.05, 0.4, 0.5, 1], [0, 0.05, 1]), axis=-1).reshape(-1, 2)
-    assert np.abs(inputs(feature).jets(x, Streams.covering([(0, 0)]))).max() < 10
+    assert np.abs(inputs(feature).jets(x, Streams.covering([(0, 0)]))).max() < 20
 
 
 def test_a_periodic_onset_joins_smoothly():

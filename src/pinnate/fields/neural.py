@@ -8,7 +8,7 @@ import numpy as np
 
 from pinnate.arrays import Array, Library
 from pinnate.fields.field import Field
-from pinnate.networks import Inputs, Layer, Network, Pullback, Streams, split_weights
+from pinnate.networks import Inputs, Layer, Network, Pullback, Streams, points_first, points_last, split_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ class TangentField(Field):
         return list(split_weights(self.origin.network.layers, self.origin.weights))
 
     def prepare(self, x: np.ndarray, streams: Streams) -> Any:
-        q = self.origin.prepare(x, streams)
+        q = points_last(self.origin.prepare(x, streams))
         for layer, own in self._layers[: self.first]:
             q, _ = layer.forward(np, own, q, streams, taped=False)
         return q
@@ -87,7 +87,7 @@ class TangentField(Field):
         return self.linearise(xp, weights, prepared, streams)[0]
 
     def linearise(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> tuple[Array, Pullback]:
-        q, dq, passes = prepared, xp.zeros_like(prepared), []
+        q, dq, passes = prepared, [xp.zeros_like(entry) for entry in prepared], []
         moves = split_weights(self.origin.network.layers[self.first :], weights)
         for (layer, own), (_, move) in zip(self._layers[self.first :], moves, strict=True):
             q, tape = layer.forward(xp, own, q, streams, taped=True)
@@ -96,13 +96,13 @@ class TangentField(Field):
 
         def pullback(cotangent: Array, per_point: bool) -> list[Array]:
             pieces: list[Array] = []
-            cotangent = mix(cotangent, self.origin.spread.T)
+            pulled = points_last(mix(cotangent, self.origin.spread.T))
             for layer, own, tape in reversed(passes):
-                cotangent, found = layer.backward(xp, own, tape, cotangent, streams, per_point)
+                pulled, found = layer.backward(xp, own, tape, pulled, streams, per_point)
                 pieces = found + pieces
             return pieces
 
-        return mix(dq, self.origin.spread), pullback
+        return mix(points_first(xp, dq), self.origin.spread), pullback
 
 
 def mix(jets: Array, matrix: np.ndarray) -> Array:

@@ -3,7 +3,7 @@
 from pinnate.networks.features import Corner, Decay, Feature, Onset, Ramp, Spot
 from pinnate.networks.inputs import Inputs
 from pinnate.networks.jets import Jet, Orders, Streams
-from pinnate.networks.layer import Layer
+from pinnate.networks.layer import Layer, points_first, points_last
 from pinnate.networks.network import Network, Pullback, split_weights
 from pinnate.networks.rules import ACTIVATIONS, NETWORKS, Functions, add_network
 
@@ -25,5 +25,7 @@ __all__ = [
     "Spot",
     "Streams",
     "add_network",
+    "points_first",
+    "points_last",
     "split_weights",
 ]

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pinnate.arrays import Array, Library, scan
-from pinnate.networks.jets import Streams
-from pinnate.networks.layer import Layer
+from pinnate.networks.jets import Jet, Streams
+from pinnate.networks.layer import Layer, points_first, points_last
 from pinnate.networks.rules import NETWORKS, Functions, plain
 
 Pullback: TypeAlias = Callable[
@@ -98,19 +98,19 @@ class Network:
         return weights
 
     def _forward(self, xp: Library, weights: Array, q: Array, streams: Streams, taped: bool) -> tuple[Array, list[Any]]:
-        tapes = []
+        jet, tapes = points_last(q), []
         for run in self._runs:
 
-            def body(q: Array, block: Array, run: _Run = run) -> tuple[Array, list[Any]]:
+            def body(q: Jet, block: Array, run: _Run = run) -> tuple[Jet, list[Any]]:
                 tape = []
                 for layer, part in run.split(block):
                     q, entry = layer.forward(xp, part, q, streams, taped)
                     tape.append(entry)
                 return q, tape
 
-            q, tape = run.repeat(xp, body, q, run.blocks(weights))
+            jet, tape = run.repeat(xp, body, jet, run.blocks(weights))
             tapes.append(tape)
-        return q, tapes
+        return points_first(xp, jet), tapes
 
     def jets(self, xp: Library, weights: Array, q: Array, streams: Streams) -> Array:
         return self._forward(xp, weights, q, streams, taped=False)[0]
@@ -121,16 +121,17 @@ class Network:
 
         def pullback(cotangent: Array, per_point: bool) -> list[Array]:
             pieces: list[Array] = []
+            pulled = points_last(cotangent)
             for run, tape in zip(self._runs[::-1], tapes[::-1], strict=True):
 
-                def body(cotangent: Array, block: Array, tape: list[Any], run: _Run = run) -> tuple[Array, list[Array]]:
+                def body(cotangent: Jet, block: Array, tape: list[Any], run: _Run = run) -> tuple[Jet, list[Array]]:
                     pieces: list[Array] = []
                     for (layer, part), entry in reversed(list(zip(run.split(block), tape, strict=True))):
                         cotangent, own = layer.backward(xp, part, entry, cotangent, streams, per_point)
                         pieces = own + pieces
                     return cotangent, pieces
 
-                cotangent, found = run.repeat(xp, body, cotangent, run.blocks(weights), tape, reverse=True)
+                pulled, found = run.repeat(xp, body, pulled, run.blocks(weights), tape, reverse=True)
                 pieces = _in_order(xp, found) + pieces
             return pieces
 

@@ -107,7 +107,7 @@ class Residuals:
             sample = samples[place]
             with np.errstate(all="ignore"):
                 factors = np.stack([term.factor(sample.points) * np.sqrt(sample.volume) for term in kernels.terms])
-            for part in kernels.reader.chunks(len(sample), loss.field):
+            for part in kernels.reader.chunks(len(sample), loss.field, loss.compiled):
                 index = np.arange(part.start, part.stop)
                 real, index = index < len(sample), np.minimum(index, len(sample) - 1)
                 chunk = _Chunk(kernels.reader.prepare(sample.points[index], loss.field, base), factors[:, index] * real)
@@ -118,7 +118,7 @@ class Residuals:
 
     def _each(self, calls: list[Callable[[Array], Any]], weights: np.ndarray) -> Iterator[Any]:
         own = cast(weights, self.loss.dtype, self.loss.compiled)
-        return run_each([partial(call, own) for call in calls], together=self.loss.compiled)
+        return run_each([partial(call, own) for call in calls])
 
     def residual(self, weights: np.ndarray) -> np.ndarray:
         calls = [_with(kernels.residual, chunk) for kernels, chunk in self._chunks]

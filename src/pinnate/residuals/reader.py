@@ -11,8 +11,11 @@ from pinnate.fields import Field
 from pinnate.language import Formula
 from pinnate.networks import Streams
 
-CHUNK_NUMBERS = 1 << 15  # in one layer's jets, so that a kernel's temporaries stay in the processor's cache
-CHUNK_POINTS = 192, 2048  # below this, the calls cost more than the arithmetic
+# Numbers in one layer's jets, and the fewest points. A compiled kernel is fastest when its temporaries stay in the
+# processor's cache. NumPy needs longer operations, or threads spend their time waiting for the interpreter.
+COMPILED_CHUNK = 52_000, 64
+NUMPY_CHUNK = 130_000, 192
+MOST_POINTS = 1024
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,11 @@ class Reader:
         stream = self.streams[site].index[orders]
         return site, stream, component, self.streams[site].factorials[stream]
 
-    def chunks(self, count: int, field: Field) -> Iterator[slice]:
+    def chunks(self, count: int, field: Field, compiled: bool = False) -> Iterator[slice]:
         """Equal slices that cover `count` points. The last may reach past the end."""
-        numbers = field.breadth * max(1, sum(map(len, self.streams)))
-        size = int(np.clip(CHUNK_NUMBERS // numbers, *CHUNK_POINTS))
-        size = -(-count // max(1, round(count / size)))
+        numbers, fewest = COMPILED_CHUNK if compiled else NUMPY_CHUNK
+        most = int(np.clip(numbers // (field.breadth * max(1, sum(map(len, self.streams)))), fewest, MOST_POINTS))
+        size = -(-count // max(1, -(-count // most)))
         return (slice(start, start + size) for start in range(0, count, max(size, 1)))
 
     def site_points(self, points: Points) -> list[np.ndarray]:

@@ -41,8 +41,8 @@ def margin(fall: float) -> float:
 class Ladder:
     """`best` is the most accurate field so far, and `last` the latest."""
 
-    def __init__(self, training: Training, targets: Targets, correct: bool) -> None:
-        self.training, self.targets, self.correct = training, targets, correct
+    def __init__(self, training: Training, targets: Targets, most_corrections: int) -> None:
+        self.training, self.targets, self.most_corrections = training, targets, most_corrections
         self.best: Rung | None = None
         self.last: Rung | None = None
         self.converged = False
@@ -75,7 +75,7 @@ class Ladder:
                 continue
             size = int(tangents + components * modes)
             cost = 1.5 * dense_work(int(self._rows_per_function * size), size)
-            if not (self.correct and self._pays(rung, spent + cost < budget)):
+            if corrections == self.most_corrections or not self._pays(rung, spent + cost < budget):
                 break
             field, corrections = found.corrected, corrections + 1
             level = float(np.clip(max(found.errors.values()) * found.fall, 1e-8, 1e-3))

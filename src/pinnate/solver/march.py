@@ -24,6 +24,7 @@ from pinnate.solver.windows import window
 
 FIRST_SHARE = 0.25  # of the whole span
 SHORTEST = 1e-13
+MOST_CORRECTIONS = 3  # in one climb; a shorter window is cheaper than more
 MOST_FAILURES = 4  # in a row, with space; then it is not the length that is wrong
 LOCAL_SHARE = 0.1  # of `tol`, for each window's own error; errors add up, and may grow
 QUIET = 0.03  # a window's error is measured against at least this share of the largest variation so far
@@ -114,10 +115,13 @@ class March:
             self.whole.note(f"Window {len(self.pieces)} reaches {time.name} = {end:.6g}.")
             if self.blown_up:
                 return False
-            if search.rounds == 1 and search.ladder.best:
-                # A length that has just failed is approached with care.
-                ease = (2.5 if calm > 1 else 1.4 if calm else 1) if search.ladder.best.corrections < 2 else 1
-                length = max(length, ease * (end - start))
+            assert search.ladder.best is not None
+            # Cost grows faster than length once the corrections have to do the network's work.
+            effort = search.ladder.best.corrections + 2 * (search.rounds - 1)
+            if effort < 2:  # a length that has just failed is approached with care
+                length = max(length, (2.5 if calm > 1 else 1.4 if calm else 1) * (end - start))
+            elif effort > 2:
+                length = 0.6 * (end - start)
             calm += 1
         return True
 
@@ -129,7 +133,7 @@ class March:
         tol = {name: max(share * tol, 1e-12) for name, tol in self.targets.tol.items()}
         targets = Targets(problem, tol, {name: QUIET * size for name, size in sizes.items() if size})
         training = Training(problem, self.plan, [_StepsOnly(whole.observers)], whole.clock, self._step)
-        search = Search(training, targets, self.correct)
+        search = Search(training, targets, self.correct, MOST_CORRECTIONS)
         # A shorter window is the cheapest cure for most troubles, and for an ordinary differential equation for all.
         most = 1 if len(problem.coordinates) == 1 else 4
         try:
@@ -138,7 +142,7 @@ class March:
                 if (
                     not search.done
                     and not search.replan_inputs()
-                    and (search.lost or search.idle or search.rounds >= most)
+                    and (search.lost or search.idle or search.rounds >= most or search.leans_on_corrections)
                 ):
                     break
         finally:

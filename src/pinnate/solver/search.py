@@ -20,9 +20,9 @@ LOST = 0.03  # a relative error above which nothing of the solution has been fou
 
 
 class Search:
-    def __init__(self, training: Training, targets: Targets, correct: bool) -> None:
+    def __init__(self, training: Training, targets: Targets, correct: bool, most_corrections: int = 20) -> None:
         self.training, self.targets = training, targets
-        self.ladder = Ladder(training, targets, correct)
+        self.ladder = Ladder(training, targets, most_corrections if correct else 0)
         self.rounds = 0  # since the last restart
         self.idle = 0  # rounds in a row that did not lower the error much
         self.lost = 0  # rounds in a row that ended far from any solution
@@ -35,6 +35,11 @@ class Search:
     @property
     def done(self) -> bool:
         return self.ladder.converged or self.ladder.undetermined is not None or self._exhausted
+
+    @property
+    def leans_on_corrections(self) -> bool:
+        """Whether the latest climb ended only because it was allowed no more rungs."""
+        return self._rung is not None and 0 < self.ladder.most_corrections <= self._rung.corrections
 
     def round(self) -> None:
         """Train, then measure. May raise `OutOfTime`."""

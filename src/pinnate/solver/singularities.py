@@ -66,7 +66,10 @@ def cores(problem: Problem, features: Sequence[Feature]) -> list[Peak]:
         x = np.zeros((1, len(problem.coordinates)))
         x[0, list(feature.core)] = [position for position, _ in feature.core.values()]
         peaks.append(Peak(x, {axis: width for axis, (_, width) in feature.core.items()}))
-    return peaks
+    # Where two layers cross, the solution is sharp in both directions at once.
+    layers = [peak for peak, feature in zip(peaks, features, strict=True) if isinstance(feature, Decay)]
+    crossing = [(a, b) for a, b in itertools.combinations(layers, 2) if a.widths.keys() != b.widths.keys()]
+    return peaks + [Peak(a.x + b.x, a.widths | b.widths) for a, b in crossing]
 
 
 def _distinct(features: Sequence[Feature]) -> tuple[Feature, ...]:
