@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pinnate.networks import Corner, Decay, Inputs, Onset, Ramp, Spot, Streams
+from pinnate.networks import Corner, Decay, Inputs, Onset, Ramp, Rim, Spot, Streams
 
 FEATURES = [
     Onset(1, 0.0, 1.0, 0, 0.0, 0.5, 1.0, 1, False),
@@ -13,6 +13,7 @@ FEATURES = [
     Decay(0, 1.0, -0.2),
     Ramp(0, 0.05, 0.5, 2),
     Ramp(0, 0.05, 0.5, 2, 0.01),
+    Rim((0, 1), (0.5, 0.5), (1.0, 2.0), ((1.0, 0.1, 0.0), (0.0, -1.0, 0.2), (0.0, 0.0, -1.0)), 2),
     Spot((0, 1), (0.3, 0.6), (0.2, 0.3), (0.0, 1.0), 5.0),
 ]
 

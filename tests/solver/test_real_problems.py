@@ -90,6 +90,16 @@ def test_a_load_that_switches():
     assert_solves(problem, lambda x: np.where(x < 0.5, 3 * x - 4 * x**2, 1 - x), tol=1e-7)
 
 
+def test_a_heated_disk():
+    problem = Problem(
+        unknowns=["u"],
+        equations=["-lap(u) = where(r < 0.2, 100, 0)", "u = -2*log(r/0.2) on boundary"],
+        domain={"x": [-1, 1], "y": [-1, 1]},
+        define={"r": "sqrt(x^2 + y^2)"},
+    )
+    assert_solves(problem, lambda x, y: np.where((s := 25 * (x**2 + y**2)) < 1, 1 - s, -np.log(s)))
+
+
 def test_a_singular_coefficient():
     problem = Problem(unknowns=["u"], equations=["u_rr + 2*u_r/r = 25*u", "u = 1 on r = 1"], domain={"r": [0, 1]})
     assert_solves(problem, lambda r: np.sinh(5 * r) / (r * np.sinh(5)))

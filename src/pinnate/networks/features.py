@@ -173,11 +173,31 @@ class Ramp(Feature):
         return [_scaled(add(a, _scaled(b, -1)), self.length / self.gap if self.power else 1) for a, b in pairs]
 
     def _from(self, position: float, x: np.ndarray, streams: Streams) -> list[Jet]:
-        distance = _distance(x, streams, self.axis, position, self.length)
-        ramps = [streams.constant(1.0 * (distance[0] > 0))]
-        for _ in range(self.power + 1):
-            ramps.append(streams.multiply(ramps[-1], distance))
-        return ramps[-2:]
+        return _ramps(streams, _distance(x, streams, self.axis, position, self.length), self.power)
+
+    def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
+        return {}
+
+
+@dataclass(frozen=True)
+class Rim(Feature):
+    """The same across a circle, a slanted line or any quadric: ramps of zᵀ form z, with z = (1, (x - centre) / size)."""
+
+    axes: tuple[int, ...]
+    centre: tuple[float, ...]
+    sizes: tuple[float, ...]
+    form: tuple[tuple[float, ...], ...]
+    power: int
+
+    @property
+    def core(self) -> dict[int, tuple[float, float]]:
+        return dict(zip(self.axes, zip(self.centre, self.sizes, strict=True), strict=True))
+
+    def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
+        offsets = zip(self.axes, self.centre, self.sizes, strict=True)
+        z = [streams.constant(1), *(_distance(x, streams, *each) for each in offsets)]
+        rows = (add(*map(_scaled, z, row)) for row in self.form)
+        return _ramps(streams, add(*map(streams.multiply, z, rows)), self.power)
 
     def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
         return {}
@@ -230,6 +250,14 @@ def _distance(x: np.ndarray, streams: Streams, axis: int, position: float, unit:
             period / math.pi,
         )
     return _scaled(jet, 1 / unit)
+
+
+def _ramps(streams: Streams, level: Jet, power: int) -> list[Jet]:
+    """This power and the next of the level where it is positive, and zero elsewhere."""
+    ramps = [streams.constant(1.0 * (level[0] > 0))]
+    for _ in range(power + 1):
+        ramps.append(streams.multiply(ramps[-1], level))
+    return ramps[-2:]
 
 
 def _scaled(jet: Jet, factor: complex) -> Jet:

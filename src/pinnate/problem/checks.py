@@ -17,6 +17,7 @@ from pinnate.problem.conditions import check_conditions
 from pinnate.problem.declarations import Component
 from pinnate.problem.equations import Equation
 from pinnate.problem.inflow import check_inflow
+from pinnate.problem.solvability import check_solvability
 from pinnate.problem.values import check_values, point_text
 
 _REGIONS = 8
@@ -30,6 +31,7 @@ def check(box: Box, components: Sequence[Component], equations: Sequence[Equatio
     check_clashes(box, equations)
     check_conditions(box, components, equations)
     check_inflow(box, components, equations)
+    check_solvability(box, equations)
     _check_levels(box, components, equations, wanted)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from pinnate.errors import ProblemError
 from pinnate.fields import Field, Modes, NetworkField, SpectralField, Sum, TangentField, Windows
-from pinnate.networks import NETWORKS, Corner, Decay, Inputs, Network, Onset, Ramp, Spot
+from pinnate.networks import NETWORKS, Corner, Decay, Inputs, Network, Onset, Ramp, Rim, Spot
 
 FORMAT_VERSION = 1
 RECORD = "solution.json"
@@ -35,6 +35,7 @@ KINDS: dict[str, Any] = {
     "corner": Corner,
     "decay": Decay,
     "ramp": Ramp,
+    "rim": Rim,
     "spot": Spot,
 }
 

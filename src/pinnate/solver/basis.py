@@ -13,7 +13,7 @@ from pinnate.residuals import Points
 from pinnate.solver.scales import Scales
 from pinnate.solver.start import networks_of
 
-LINES, LINE_POINTS = 6, 512
+LINES, LINE_POINTS = 8, 512
 LEAST_REACH = 6.0  # no axis is taken for constant: the error may vary along it although the answer so far does not
 
 
@@ -29,10 +29,9 @@ def error_basis(problem: Problem, network: Sum, scales: Scales, reach: np.ndarra
         )
         along = tuple(Modes(a, c.low, c.high, c.periodic) for a, c in enumerate(problem.coordinates) if a in axes)
         spread = (part.spread != 0) * scales.scale
-        parts += [
-            part.tangent(tangents // len(networks)),
-            SpectralField(along, degrees, spread, np.zeros(outputs * len(degrees))),
-        ]
+        tangent = part.tangent(tangents)
+        parts += [tangent] * (len(tangent.weights) <= tangents)
+        parts.append(SpectralField(along, degrees, spread, np.zeros(outputs * len(degrees))))
     return Sum(tuple(parts))
 
 
@@ -43,7 +42,8 @@ def reach_of(problem: Problem, field: Field, scales: Scales, level: float, rng: 
     for equation in problem.equations:
         for patch in equation.place.patches[:8]:
             driving = _reach(problem, patch, partial(scales.imbalance, equation.formula), max(level, 1e-4), rng)
-            reach = np.maximum(reach, driving)
+            if driving.max() < 0.8 * LINE_POINTS:  # no number of modes resolves a jump
+                reach = np.maximum(reach, driving)
     return reach + LEAST_REACH
 
 

@@ -82,7 +82,7 @@ def measure(
         training.clock.check()
         return -solve(linear.transposed(residual))
 
-    fit = refine(fitted, start, step_for, 10)
+    newton, fit = step_for(start.residual), refine(fitted, start, step_for, 10)
     held_out = loss.on(draw_all(problem, counts, rng, GRADING, focus, training.landmarks), field)
     first, left = (Iterate(weights, held_out.residual(weights)) for weights in (zero, fit.weights))
     if max(first.loss, left.loss) == math.inf:
@@ -95,15 +95,18 @@ def measure(
     sample = draw_all(problem, {interior: NORM_POINTS}, rng, 0.5, focus, training.landmarks)[interior]
     weakest = weakest_mode(training, basis, sample, linear, factored, held_out, rng)
     mode, gain = weakest.weights, weakest.gain
-    now, better, second, nudged = targets.values(field, basis, [zero, fit.weights, other.weights, NUDGE * mode], sample)
+    changes = [zero, newton, fit.weights, other.weights, NUDGE * mode]
+    now, linearly, better, second, nudged = targets.values(field, basis, changes, sample)
     evidence = {}
     missed, kicked = mismatch(held_out, left.residual), impulse(problem, scales, basis, held_out, left.residual)
     for name in now:
         natural = targets.natural_scale(name, scales, sample)
         evidence[name] = Evidence(
-            found=norm(better[name] - now[name], sample),
+            # Far from the solution no step may lower the residual, but the linearised one still shows the distance.
+            found=max(norm(own[name] - now[name], sample) for own in (linearly, better)),
             noise=max(norm(second[name] - better[name], sample), EPSILON * norm(now[name], sample)),
             worst=gain * after * norm(nudged[name] - now[name], sample) / NUDGE,
+            gain=gain,
             mismatch=missed * natural,
             impulse=kicked * natural,
         )

@@ -1,4 +1,4 @@
-"""From what an error solve finds, and what it leaves, to an estimate. docs/method.md gives the calibration."""
+"""From what an error solve finds, and what it leaves, to an estimate. docs/method.md gives the reasons."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,9 @@ from pinnate.problem import Problem
 from pinnate.residuals import Residuals
 from pinnate.solver.scales import CONDITION_WEIGHT, Scales
 
-WORST_SHARE = 0.03  # the leftover is rough, and the weakest mode is smooth
+# The leftover is rough and the weakest mode is smooth, so only a share of the worst case counts. It is smaller past a
+# gain of ten, which comes from a few unstable modes that the basis has resolved.
+WORST_SHARES, PLAIN_GAIN = (0.03, 0.12), 10
 IMPULSE_SHARE = 0.4  # most of a rough kick cancels
 EARLY = 0.1  # of the span of time
 ROUGH = 10.0  # a spatial wavenumber, in the axis's own rate, below which nothing is left unresolved
@@ -24,13 +26,15 @@ class Evidence:
     found: float  # the correction
     noise: float  # how far other points would move it
     worst: float  # the error if all the leftover residual lay along the weakest mode
+    gain: float
     mismatch: float  # which a wave carries inside undamped
     impulse: float
 
     @property
     def hidden(self) -> float:
         """The error that the correction does not account for."""
-        return math.hypot(self.noise, max(WORST_SHARE * self.worst, self.mismatch, IMPULSE_SHARE * self.impulse))
+        share = np.clip(WORST_SHARES[1] * PLAIN_GAIN / self.gain, *WORST_SHARES)
+        return math.hypot(self.noise, max(share * self.worst, self.mismatch, IMPULSE_SHARE * self.impulse))
 
     @property
     def error(self) -> float:

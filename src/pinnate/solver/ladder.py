@@ -35,7 +35,7 @@ class Rung:
 
 def margin(fall: float) -> float:
     """The more of the residual that a correction leaves, the less sharp its estimate is."""
-    return 1.5 + min(fall, 1.0)
+    return 1.5 + min(4 * fall, 1.0)
 
 
 class Ladder:
@@ -57,10 +57,11 @@ class Ladder:
         components = len(problem.components)
         tangents = len(network.weights) if len(network.weights) < 6000 else 1000
         first = min(FIRST_MODES[len(problem.coordinates) > 1], 1500 // components)
-        modes = max(first, ((budget / 15) ** (1 / 3) - tangents) / components / 2 * (self.last is not None), 8)
+        modes = max(first, ((budget / 15) ** (1 / 3) - tangents) / components / 2 * (self.last is not None), 12)
         field: Field = network
         focus, level, corrections, spent, rungs = training.focus, 1e-3, 0, 0.0, []
         while tangents + components * modes <= MOST_BASIS:
+            started = training.clock.seconds
             reach = reach_of(problem, field, training.scales, level, self._rng)
             basis = error_basis(problem, network, training.scales, reach, int(modes), tangents)
             if (found := self.measure(training.terms, field, basis, focus)) is None:
@@ -71,10 +72,12 @@ class Ladder:
             spent, modes, focus = spent + found.work, modes * MORE_MODES, found.focus
             if found.overfit > 1.3:
                 self._rows_per_function = min(1.4 * self._rows_per_function, 8)
-            if rung.shortfall <= 1:  # only its gain is left to confirm
-                continue
-            size = int(tangents + components * modes)
+            size, clock = int(tangents + components * modes), training.clock
             cost = 1.5 * dense_work(int(self._rows_per_function * size), size)
+            if clock.seconds + 0.7 * (clock.seconds - started) * cost / found.work > clock.limit:
+                break  # it would not finish, and a factorisation cannot be stopped
+            if rung.shortfall <= 1 and len(rungs) == corrections + 1:  # measure it once more, to confirm its gain
+                continue
             if corrections == self.most_corrections or not self._pays(rung, spent + cost < budget):
                 break
             field, corrections = found.corrected, corrections + 1
@@ -98,6 +101,8 @@ class Ladder:
         training, last = self.training, self.last.measurement if self.last else None
         self.last = rung = Rung(found, basis, corrections, margin(found.fall) * self.targets.shortfall(found.errors))
         trusted = found.gain < MODEST_GAIN or (last is not None and found.gain < 2 * last.gain)
+        # The estimate rests on a linearisation, which must hold even for the worst error that the residual allows.
+        trusted &= all(found.evidence[name].worst < 0.1 * found.yardsticks[name] for name in self.targets.tol)
         self.converged = rung.shortfall <= 1 and trusted and not found.undetermined
         if self.converged or self.best is None or rung.shortfall < self.best.shortfall:
             self.best = rung

@@ -36,14 +36,27 @@ class Switch:
     inside: bool  # in an equation of the interior, and not in a condition
 
 
-def find_landmarks(problem: Problem) -> tuple[list[Peak], list[Switch]]:
-    rng, peaks = np.random.default_rng(0), []
+@dataclass(frozen=True)
+class Landmarks:
+    peaks: list[Peak]
+    switches: list[Switch]
+    curves: list[tuple[list[int], np.ndarray]]  # of other jumps inside: the axes, and points on the jump
+
+
+def find_landmarks(problem: Problem) -> Landmarks:
+    rng, peaks, curves = np.random.default_rng(0), [], {}
     switches: dict[Switch, None] = {}
     for node, place in dict.fromkeys((equation.formula.node, equation.place) for equation in problem.equations):
         known = [step for step in walk([node]) if not step.degree and not step.has_normal and not step.is_complex]
         # Of a complex exponent, it is the real part that makes a bump.
         levels = dict.fromkeys((algebra.re(own[0]), own[1]) for step in known if step.axes and (own := _level(step)))
         for patch in place.patches:
+            for axis in patch.free:  # an equation that holds on only part of an axis ends in a switch
+                ends = {patch.low[axis], patch.high[axis]} - {
+                    problem.coordinates[axis].low,
+                    problem.coordinates[axis].high,
+                }
+                switches |= dict.fromkeys(Switch(axis, end, True, place.is_interior) for end in sorted(ends))
             for level, kind in list(levels)[:MOST_LEVELS]:
                 if not (axes := [axis for axis in axes_in(level) if axis in patch.free]):
                     continue
@@ -53,9 +66,11 @@ def find_landmarks(problem: Problem) -> tuple[list[Peak], list[Switch]]:
                     for position in _distinct(patch.map(unit[arrived])[0][:, axes[0]], c.length):
                         if c.low + c.margin < position < c.high - c.margin:
                             switches[Switch(axes[0], position, kind == "jump", place.is_interior)] = None
+                elif kind == "jump" and place.is_interior and arrived.any():
+                    curves[level] = axes, patch.map(unit[arrived])[0]
                 if kind != "kink" and not (kind == "pole" and arrived.any()):
                     peaks += _peaks(known, level, patch, axes, unit[arrived] if arrived.any() else unit, rng)
-    return peaks, list(switches)
+    return Landmarks(peaks, list(switches), list(curves.values()))
 
 
 def _level(step: Node) -> tuple[Node, str] | None:

@@ -58,7 +58,7 @@ class March:
         self.pieces: list[_Piece] = []
         self.converged = False
         self.complete: tuple[Windows, dict[str, float]] | None = None  # the best march that reached the end
-        self._time, self._step = whole.problem.coordinates[axis], whole.step
+        self._time = whole.problem.coordinates[axis]
 
     @property
     def done(self) -> bool:
@@ -86,7 +86,7 @@ class March:
             if self.complete is None or self.targets.shortfall(errors) < self.targets.shortfall(self.complete[1]):
                 self.complete = self.field, errors
             for observer in self.whole.observers:
-                observer.on_estimate(Estimate(self._step, self.whole.clock.seconds, 0, self.field, errors))
+                observer.on_estimate(Estimate(self.whole.step, self.whole.clock.seconds, 0, self.field, errors))
             shortfall = margin(1.0) * self.targets.shortfall(errors)
             self.converged = shortfall <= 1
             if self.converged or share * min(self.targets.tol.values()) < 1e-12:
@@ -132,7 +132,7 @@ class March:
         sizes = {n: max((p.measurement.yardsticks[n] for p in self.pieces), default=0.0) for n in self.targets.formulas}
         tol = {name: max(share * tol, 1e-12) for name, tol in self.targets.tol.items()}
         targets = Targets(problem, tol, {name: QUIET * size for name, size in sizes.items() if size})
-        training = Training(problem, self.plan, [_StepsOnly(whole.observers)], whole.clock, self._step)
+        training = Training(problem, self.plan, [_StepsOnly(whole.observers)], whole.clock, whole.step)
         search = Search(training, targets, self.correct, MOST_CORRECTIONS)
         # A shorter window is the cheapest cure for most troubles, and for an ordinary differential equation for all.
         most = 1 if len(problem.coordinates) == 1 else 4
@@ -146,7 +146,7 @@ class March:
                 ):
                     break
         finally:
-            self._step = training.step
+            whole.step = training.step
         return search
 
     def _piece(self, search: Search, start: float, end: float) -> _Piece | None:

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pinnate.language import Formula
-from pinnate.networks import Corner, Decay, Feature, Onset, Ramp, Spot
+from pinnate.networks import Corner, Decay, Feature, Onset, Ramp, Rim, Spot
 from pinnate.problem import Problem
 from pinnate.residuals import Points
-from pinnate.solver.landmarks import NARROW, Peak, Switch
+from pinnate.solver.landmarks import NARROW, Landmarks, Peak, Switch
 from pinnate.solver.scales import Scales
 
 THIN = 40  # a layer this many times thinner than the domain gets its own input
@@ -19,10 +19,9 @@ GUILTY = 0.06  # the share of the loss in it that confirms the suspicion
 MOST_FEATURES = 12
 
 
-def evident_features(
-    problem: Problem, scales: Scales, peaks: Sequence[Peak], switches: Sequence[Switch]
-) -> tuple[Feature, ...]:
-    features = [*_layers(problem, scales), *_spots(problem, peaks), *_ramps(problem, switches)]
+def evident_features(problem: Problem, scales: Scales, landmarks: Landmarks) -> tuple[Feature, ...]:
+    features = [*_layers(problem, scales), *_spots(problem, landmarks.peaks), *_ramps(problem, landmarks.switches)]
+    features += [rim for axes, x in landmarks.curves for rim in _rims(problem, axes, x[:, axes])]
     return _distinct(features)[:MOST_FEATURES]
 
 
@@ -76,7 +75,7 @@ def _distinct(features: Sequence[Feature]) -> tuple[Feature, ...]:
     """Without those that repeat an earlier one's place and, to a factor of three, its size."""
 
     def alike(a: Feature, b: Feature) -> bool:
-        if type(a) is not type(b) or isinstance(a, Ramp) or a.core.keys() != b.core.keys():
+        if type(a) is not type(b) or isinstance(a, Ramp | Rim) or a.core.keys() != b.core.keys():
             return False
         slack = 2 if isinstance(a, Spot) else 1e-6
         pairs = [(*a.core[axis], *b.core[axis]) for axis in a.core]
@@ -167,6 +166,30 @@ def _ramps(problem: Problem, switches: Sequence[Switch]) -> Iterator[Feature]:
                 # Two ramps that are close together would have to cancel almost exactly, so the first is their difference.
                 gap = following - position if following - position < NEAR * c.length else 0.0
                 yield Ramp(axis, position, c.length / 2, order + (not jumps), gap)
+
+
+def _rims(problem: Problem, axes: list[int], x: np.ndarray) -> Iterator[Feature]:
+    """The plane or the quadric through the points of a jump, if it has one and does not move."""
+    along, centre, sizes = [problem.coordinates[axis] for axis in axes], x.mean(axis=0), np.ptp(x, axis=0) / 2
+    if len(axes) > 3 or len(x) < 20 or not sizes.all() or any(c.periodic or c.is_time for c in along):
+        return
+    inside = np.random.default_rng(0).uniform([c.low for c in along], [c.high for c in along], (2000, len(axes)))
+    on, around = (np.insert((own - centre) / sizes, 0, 1, axis=1) for own in (x, np.vstack([inside, centre])))
+    for rows in (1, len(axes) + 1):
+        i, j = np.triu_indices(rows, m=len(axes) + 1)
+        _, strengths, directions = np.linalg.svd(on[:, i] * on[:, j])
+        if strengths[-1] < 1e-9 * strengths[0]:
+            form = np.zeros((len(axes) + 1,) * 2)
+            form[i, j] = directions[-1]
+            level = np.einsum("ni,ij,nj->n", around, form, around)
+            side = 1 if np.median(level) < 0 else -1  # the ramp rises on the smaller side
+            reads = [read for e in problem.equations if e.place.is_interior for read in e.formula.reads]
+            order = max(sum(read.orders[axis] for axis in axes) for read in reads)
+            form *= side / max((side * level).max(), 1e-3)
+            yield Rim(
+                tuple(axes), tuple(centre.tolist()), tuple(sizes.tolist()), tuple(map(tuple, form.tolist())), order
+            )
+            return
 
 
 def _onsets(problem: Problem, scales: Scales, position: dict[int, float]) -> Iterator[Feature]:

@@ -59,9 +59,10 @@ class Training:
         self.step, self.work = step, 0.0
         self.density = 1.0  # how many times more points there are than the network's size alone asks for
         with np.errstate(all="ignore"):
-            self._peaks, self.switches = find_landmarks(problem)
+            found = find_landmarks(problem)
+            self._peaks, self.switches = found.peaks, found.switches
             scales = estimate_scales(problem, self._clouds(self._peaks))
-            features = () if plan.raw else evident_features(problem, scales, self._peaks, self.switches)
+            features = () if plan.raw else evident_features(problem, scales, found)
             self.restart(replace(scales, features=features))
 
     def restart(self, scales: Scales) -> None:
@@ -110,7 +111,8 @@ class Training:
         size = len(self.field.weights)
         # A large network is pinned down by far fewer rows than it has weights, and those keep JJᵀ small.
         rows = max(2 * size, 600) if size < 6000 else 500
-        inside = self.density * rows / min(interior_equations(self.problem), 2)
+        equations = interior_equations(self.problem)
+        inside = self.density * max(rows * min(equations, 1.5) / equations, 64 * len(self.problem.coordinates))
         return point_counts(self.problem, int(inside), self.plan.points)
 
     def _terms(self, problem: Problem) -> list[Term]:

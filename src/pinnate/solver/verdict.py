@@ -30,6 +30,7 @@ def verdict(search: Search, march: March | None, stop: BaseException | None) -> 
     field, errors = (
         (ladder.best.measurement.field, ladder.best.measurement.errors) if ladder.best else (training.best, unknown)
     )
+    errors = unknown if ladder.undetermined else errors  # what the equations leave open has no error to speak of
     converged, reached = ladder.converged, ""
     if march and not converged:
         time = training.problem.coordinates[march.axis]
@@ -47,8 +48,7 @@ def verdict(search: Search, march: March | None, stop: BaseException | None) -> 
         cause = f"The solution blows up near {time.name} = {march.reached:.5g}: it grows without bound."
         return Verdict(field, errors, "diverged", f"{cause} {reached} End the range before that, or check the signs.")
     if (open_mode := ladder.undetermined) and not (march and march.pieces):
-        # What the equations leave open has no error to speak of.
-        return Verdict(field, unknown, "completed", _undetermined(training.problem, training.scales, open_mode.mode))
+        return Verdict(field, errors, "completed", _undetermined(training.problem, training.scales, open_mode.mode))
     status, cause, advice = _shortfall(search, marched=march is not None, timed_out=stop is not None)
     return Verdict(field, errors, status, f"{cause} {reached} {advice}")
 
@@ -69,6 +69,7 @@ def _shortfall(search: Search, marched: bool, timed_out: bool) -> tuple[str, str
         return "not trained", "The residual is not finite at the start, so training could not begin.", advice
     status = "completed" if marched or (best and best.corrections) else training.outcome
     if timed_out:
+        status = status if status == "diverged" else "completed"
         cause, advice = f"The time limit of {training.clock.limit:g} s ran out.", "Raise `time_limit`, or loosen `tol`."
     elif status != "completed":
         cause = "Training improved, then blew up." if status == "diverged" else "Training did not lower the residual."
