@@ -50,6 +50,21 @@ def test_a_constant_solution_converges(value):
     np.testing.assert_allclose(pinnate.solve(problem).evaluate("u", x=[0.2, 0.9]), value, atol=1e-6 * (value or 1))
 
 
+def test_a_cross_flow_that_is_zero_takes_its_scale_from_continuity():
+    problem = Problem(
+        unknowns=["u", "v", "p"],
+        equations=[
+            "1000 * dot(grad(U), U) = -grad(p) + 1e-3*lap(U)",
+            "div(U) = 0",
+            "U = [y*(0.02 - y), 0] on x = 0 or y = 0 or y = 0.02",
+            "[v, p] = [0, 0] on x = 0.04",
+        ],
+        domain={"x": [0, 0.04], "y": [0, 0.02]},
+        define={"U": "[u, v]"},
+    )
+    assert_solves(problem, lambda x, y: 2e-3 * (0.04 - x), "p")
+
+
 def test_a_clash_between_initial_and_boundary_values():
     problem = Problem(
         unknowns=["u"],
@@ -97,7 +112,9 @@ def test_a_heated_disk():
         domain={"x": [-1, 1], "y": [-1, 1]},
         define={"r": "sqrt(x^2 + y^2)"},
     )
-    assert_solves(problem, lambda x, y: np.where((s := 25 * (x**2 + y**2)) < 1, 1 - s, -np.log(s)))
+    solution = pinnate.solve(problem)
+    error = true_error(solution, lambda x, y: np.where((s := 25 * (x**2 + y**2)) < 1, 1 - s, -np.log(s)))
+    assert error < min(1e-4, 3 * solution.error_estimate["u"])
 
 
 def test_a_singular_coefficient():
@@ -123,6 +140,13 @@ def test_errors_are_carried_through_a_chaotic_orbit():
 
     orbit = solve_ivp(rates, (0, 3), (-8, 7, 27), "DOP853", dense_output=True, rtol=1e-13, atol=1e-13).sol
     assert "windows" in notes(assert_solves(problem, lambda t: orbit(t)[0]))
+
+
+def test_an_unstable_equilibrium_amplifies_the_errors_of_early_windows():
+    """Any error grows e²⁰ times, although the solution does not."""
+    equations = ["u_t = 20*(u - cos(t)) - sin(t)", "u = 1 on t = 0"]
+    solution = pinnate.solve(Problem(unknowns=["u"], equations=equations, domain={"t": [0, 1]}))
+    assert true_error(solution, lambda t: cos(t)) < min(1e-4, 3 * solution.error_estimate["u"])
 
 
 def test_an_orbit_in_metres():

@@ -181,7 +181,7 @@ class Ramp(Feature):
 
 @dataclass(frozen=True)
 class Rim(Feature):
-    """The same across a circle, a slanted line or any quadric: ramps of zᵀ form z, with z = (1, (x - centre) / size)."""
+    """The same across a circle or any quadric: ramps of zᵀ form z, with z = (1, (x - centre) / size)."""
 
     axes: tuple[int, ...]
     centre: tuple[float, ...]

@@ -108,9 +108,8 @@ def _balance(scales: Scales, component: int, formula: Formula, sample: Sample, s
         return np.array([mean_size(slope, sample.volume) for slope in trial.slopes(formula, sample.points)])
 
     small = 1e-12 * float(_fallback(scales.offset)[component])
-    first = sizes(small)
-    rest = first[~own].sum() + (source and mean_size(scales.imbalance(formula, sample.points), sample.volume))
-    size = small * rest / first[own].sum()
+    rest = sizes(0.0)[~own].sum() + (source and mean_size(scales.imbalance(formula, sample.points), sample.volume))
+    size = small * rest / sizes(small)[own].sum()
     if not 0 < size < np.inf:
         return 0.0
     # A nonlinear term may take up the load long before the linear ones would.

@@ -64,7 +64,8 @@ def impulse(problem: Problem, scales: Scales, basis: Sum, residuals: Residuals, 
         return 0.0
     time, kicks = problem.coordinates[axis], [0.0]
     spectral = [part for part in basis.parts if isinstance(part, SpectralField)]
-    frequency = max(int(p.degrees[:, k].max()) + 1 for p in spectral for k, m in enumerate(p.modes) if m.axis == axis)
+    degrees = [int(p.degrees[:, k].max()) for p in spectral for k, m in enumerate(p.modes) if m.axis == axis]
+    frequency = 1 + max(degrees, default=0)
     for place, rows in residuals.by_place(residual).items():
         sample = residuals.samples[place]
         early = sample.points.x[:, axis] < time.low + EARLY * time.length

@@ -14,6 +14,7 @@ from pinnate.residuals import Focus, Term
 from pinnate.solver.basis import error_basis, reach_of
 from pinnate.solver.correction import Measurement, measure
 from pinnate.solver.observers import Estimate
+from pinnate.solver.scales import scaled_terms
 from pinnate.solver.targets import Targets
 from pinnate.solver.training import Training, dense_work
 
@@ -58,13 +59,14 @@ class Ladder:
         tangents = len(network.weights) if len(network.weights) < 6000 else 1000
         first = min(FIRST_MODES[len(problem.coordinates) > 1], 1500 // components)
         modes = max(first, ((budget / 15) ** (1 / 3) - tangents) / components / 2 * (self.last is not None), 12)
+        terms = scaled_terms(problem, training.scales)  # without the user's loss weights, which could hide a term
         field: Field = network
         focus, level, corrections, spent, rungs = training.focus, 1e-3, 0, 0.0, []
         while tangents + components * modes <= MOST_BASIS:
             started = training.clock.seconds
             reach = reach_of(problem, field, training.scales, level, self._rng)
             basis = error_basis(problem, network, training.scales, reach, int(modes), tangents)
-            if (found := self.measure(training.terms, field, basis, focus)) is None:
+            if (found := self.measure(terms, field, basis, focus)) is None:
                 break
             rungs.append(rung := self._judge(found, basis, corrections))
             if self.converged or self.undetermined:

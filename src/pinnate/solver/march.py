@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pinnate.fields import Windows
+from pinnate.fields import Field, Sum, Windows
+from pinnate.networks import Streams
 from pinnate.residuals import Reader
 from pinnate.solver.correction import Measurement
 from pinnate.solver.ladder import margin
@@ -25,8 +26,10 @@ from pinnate.solver.windows import window
 FIRST_SHARE = 0.25  # of the whole span
 SHORTEST = 1e-13
 MOST_CORRECTIONS = 3  # in one climb; a shorter window is cheaper than more
-MOST_FAILURES = 4  # in a row, with space; then it is not the length that is wrong
-LOCAL_SHARE = 0.1  # of `tol`, for each window's own error; errors add up, and may grow
+# These are for problems without space, whose windows are cheap, and for those with it.
+MOST_ROUNDS = 1, 4  # on one window
+MOST_FAILURES = 25, 4  # in a row; then it is not the length that is wrong
+LOCAL_SHARES = 0.003, 0.1  # of `tol`, for each window's own error; errors add up, and may grow
 QUIET = 0.03  # a window's error is measured against at least this share of the largest variation so far
 
 
@@ -35,8 +38,7 @@ class _Piece:
     start: float
     end: float
     measurement: Measurement  # of its whole error, inherited and its own
-    errors: dict[str, float]  # absolute, with what earlier measurements may have hidden
-    hidden: dict[str, float]  # the sum of that so far
+    truth: Field  # what the next window's error is measured from
 
 
 class _StepsOnly(Observer):
@@ -58,7 +60,7 @@ class March:
         self.pieces: list[_Piece] = []
         self.converged = False
         self.complete: tuple[Windows, dict[str, float]] | None = None  # the best march that reached the end
-        self._time = whole.problem.coordinates[axis]
+        self._time, self._spatial = whole.problem.coordinates[axis], len(whole.problem.coordinates) > 1
 
     @property
     def done(self) -> bool:
@@ -74,10 +76,7 @@ class March:
 
     def run(self) -> None:
         """Returns when it has converged or cannot. May raise `OutOfTime`."""
-        share, length = (
-            LOCAL_SHARE / (1 if len(self.whole.problem.coordinates) > 1 else 30),
-            FIRST_SHARE * self._time.length,
-        )
+        share, length = LOCAL_SHARES[self._spatial], FIRST_SHARE * self._time.length
         while True:
             self.pieces = []
             if not self._sweep(share, length):
@@ -106,8 +105,7 @@ class March:
             if piece is None:
                 open_ended = open_ended + 1 if search.ladder.undetermined else 0
                 length, failures, calm = (end - start) / 2.5, failures + 1, 0
-                most = MOST_FAILURES if len(self.whole.problem.coordinates) > 1 else 25
-                if length < SHORTEST * time.length or failures > most or open_ended > 2:
+                if length < SHORTEST * time.length or failures > MOST_FAILURES[self._spatial] or open_ended > 2:
                     return False
                 continue
             failures = open_ended = 0
@@ -134,15 +132,17 @@ class March:
         targets = Targets(problem, tol, {name: QUIET * size for name, size in sizes.items() if size})
         training = Training(problem, self.plan, [_StepsOnly(whole.observers)], whole.clock, whole.step)
         search = Search(training, targets, self.correct, MOST_CORRECTIONS)
-        # A shorter window is the cheapest cure for most troubles, and for an ordinary differential equation for all.
-        most = 1 if len(problem.coordinates) == 1 else 4
         try:
             while not search.done:
                 search.round()
+                if search.done or search.replan_inputs():
+                    continue
+                # A shorter window is the cheapest cure for any other trouble.
                 if (
-                    not search.done
-                    and not search.replan_inputs()
-                    and (search.lost or search.idle or search.rounds >= most or search.leans_on_corrections)
+                    search.lost
+                    or search.idle
+                    or search.leans_on_corrections
+                    or search.rounds >= MOST_ROUNDS[self._spatial]
                 ):
                     break
         finally:
@@ -152,28 +152,37 @@ class March:
     def _piece(self, search: Search, start: float, end: float) -> _Piece | None:
         rung, last = search.ladder.best, self.pieces[-1] if self.pieces else None
         assert rung is not None
-        found: Measurement | None = rung.measurement
+        training, found = search.training, rung.measurement
         if last:
-            true = window(self.whole.problem, self.axis, start, end, last.measurement.corrected)
-            terms = scaled_terms(true, search.training.scales)
-            found = search.ladder.measure(terms, rung.measurement.field, rung.basis, rung.measurement.focus)
-        if found is None:
-            return None
-        before = last.hidden if last else dict.fromkeys(found.evidence, 0.0)
-        errors = {name: math.hypot(own.error, before[name]) for name, own in found.evidence.items()}
-        hidden = {name: math.hypot(own.hidden, before[name]) for name, own in found.evidence.items()}
-        return _Piece(start, end, found, errors, hidden)
+            terms = scaled_terms(window(self.whole.problem, self.axis, start, end, last.truth), training.scales)
+            if (whole := search.ladder.measure(terms, found.field, rung.basis, found.focus)) is None:
+                return None
+            found = whole
+        # What the correction may have missed, rounding included, goes on too: along the mode that grows most, and
+        # with the sign that adds to the error.
+        problem, scale = training.problem, training.scales.scale
+        x, value = (
+            problem.domain.slice({self.axis: end}).sample(256)[0],
+            Streams.covering([(0,) * len(problem.coordinates)]),
+        )
+        agreement = np.sum(
+            (found.corrected.at(x, value) - found.field.at(x, value)) * found.mode.at(x, value) / scale**2
+        )
+        doubt = max(found.evidence[c.unknown].hidden / size for c, size in zip(problem.components, scale, strict=True))
+        nudge = found.mode.with_weights(math.copysign(doubt, agreement) * found.mode.weights)
+        return _Piece(start, end, found, Sum.of(found.corrected, nudge))
 
     @property
     def blown_up(self) -> bool:
-        """Whether the solution has grown hugely over windows that shrink towards one instant."""
+        """Whether the windows shrink towards one instant, and the solution grows hugely or cannot be followed."""
         if not self.pieces:
             return False
         first, last = self.pieces[0], self.pieces[-1]
         growth = max(
             last.measurement.yardsticks[n] / first.measurement.yardsticks[n] for n in self.whole.problem.unknowns
         )
-        return growth > 1e6 and last.end - last.start < 1e-6 * (last.end - first.start)
+        share = (last.end - last.start) / (last.end - first.start)
+        return (growth > 1e6 and share < 1e-6) or share < 1e-11
 
     def _errors(self) -> dict[str, float]:
         """The windows' errors as one, over the variation in all of them."""
@@ -188,7 +197,7 @@ class March:
         sample = replace(samples[0], points=replace(samples[0].points, x=x), volume=volume)
         errors = {}
         for name, formulas in self.targets.formulas.items():
-            error = math.sqrt(shares @ np.array([piece.errors[name] for piece in self.pieces]) ** 2)
+            error = math.sqrt(shares @ np.array([piece.measurement.evidence[name].error for piece in self.pieces]) ** 2)
             values = Reader(formulas).evaluate(self.field, sample.points)
             errors[name] = error / self.targets.yardstick(name, values, error, whole.scales, sample)
         return errors

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pinnate.solver.continuation import STRENGTHS, weakened
+from pinnate.solver.correction import Measurement
 from pinnate.solver.ladder import MODEST_GAIN, Ladder, Rung
 from pinnate.solver.scales import Scales
 from pinnate.solver.singularities import grows, suspected_features
@@ -63,6 +64,9 @@ class Search:
         fixed_length = all(stage.steps is not None for stage in training.plan.stages)
         given_up = at_rounding or (self.idle > 3 and not fixed_length and not training.plan.free)
         self._exhausted = given_up or (training.finished and (not training.plan.free or self._restarts > 2))
+        # A scale that is far off inflates the gain, and so looks like a missing condition.
+        if self.ladder.undetermined and training.plan.automatic and self._rescale(self.ladder.undetermined):
+            self.ladder.undetermined = self.ladder.last = None
 
     def wants_windows(self, time: int) -> bool:
         """Whether shorter spans of time are the best next step. With no space they are cheap."""
@@ -90,18 +94,19 @@ class Search:
                 f"The solution is singular at {'; '.join(dict.fromkeys(where))}: starting again, with inputs for that.",
             )
             return True
-        if self._rescaled < 2 and found.fall < 0.1:
-            mean, spread = found.scales.offset, found.scales.scale
-            off = (spread > MISJUDGED * scales.scale) | (spread * MISJUDGED < scales.scale)
-            off &= spread > 10 * np.array([found.evidence[c.unknown].hidden for c in problem.components])
-            if off.any():
-                self._rescaled += 1
-                scales = replace(
-                    scales, offset=np.where(off, mean, scales.offset), scale=np.where(off, spread, scales.scale)
-                )
-                self._restart(scales, "The solution has another size than its equations suggested: starting again.")
-                return True
-        return False
+        return found.fall < 0.1 and self._rescale(found)
+
+    def _rescale(self, found: Measurement) -> bool:
+        scales, measured = self.training.scales, found.scales
+        off = (measured.scale > MISJUDGED * scales.scale) | (measured.scale * MISJUDGED < scales.scale)
+        off &= measured.scale > [10 * found.evidence[c.unknown].hidden for c in self.training.problem.components]
+        if self._rescaled > 1 or not off.any():
+            return False
+        self._rescaled += 1
+        offset, scale = np.where(off, measured.offset, scales.offset), np.where(off, measured.scale, scales.scale)
+        note = "The solution has another size than its equations suggested: starting again."
+        self._restart(replace(scales, offset=offset, scale=scale), note)
+        return True
 
     def _replan(self) -> None:
         training, plan = self.training, self.training.plan

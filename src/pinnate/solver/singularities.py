@@ -163,7 +163,7 @@ def _ramps(problem: Problem, switches: Sequence[Switch]) -> Iterator[Feature]:
         for jumps in () if c.periodic else (True, False):
             positions = sorted(s.position for s in switches if s.inside and s.axis == axis and s.jumps == jumps)
             for position, following in itertools.pairwise([*positions, math.inf]):
-                # Two ramps that are close together would have to cancel almost exactly, so the first is their difference.
+                # Two close ramps would have to cancel almost exactly, so the first is their difference.
                 gap = following - position if following - position < NEAR * c.length else 0.0
                 yield Ramp(axis, position, c.length / 2, order + (not jumps), gap)
 

@@ -45,7 +45,9 @@ def verdict(search: Search, march: March | None, stop: BaseException | None) -> 
     if isinstance(stop, KeyboardInterrupt):
         return Verdict(field, errors, "interrupted", f"Interrupted. {reached}")
     if march and march.blown_up:
-        cause = f"The solution blows up near {time.name} = {march.reached:.5g}: it grows without bound."
+        cause = (
+            f"The solution blows up near {time.name} = {march.reached:.5g}: it, or a derivative, grows without bound."
+        )
         return Verdict(field, errors, "diverged", f"{cause} {reached} End the range before that, or check the signs.")
     if (open_mode := ladder.undetermined) and not (march and march.pieces):
         return Verdict(field, errors, "completed", _undetermined(training.problem, training.scales, open_mode.mode))
