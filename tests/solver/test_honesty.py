@@ -69,6 +69,36 @@ def test_a_tiny_solution_is_not_taken_for_zero():
     assert solution.status != "converged" or true_error(solution, lambda x: sin(60 * pi * x) / (60 * pi) ** 4) < 1e-4
 
 
+def test_a_small_ripple_on_a_large_offset_is_not_taken_for_a_constant():
+    problem = Problem(unknowns=["u"], equations=["u_t = 4*cos(40*t)", "u = 101325 on t = 0"], domain={"t": [0, 10]})
+    assert_solves(problem, lambda t: 101325 + 0.1 * sin(40 * t))
+
+
+@pytest.mark.parametrize(
+    ("equations", "low", "tol", "exact"),
+    [
+        (["u_x = 20*u", "u = 1 on x = 0"], 0, 1e-9, lambda x: exp(20 * x)),
+        (["u_x = where(u > 0.5, 5, 1)", "u = 0 on x = 0"], 0, 2e-3, lambda x: np.maximum(x, 5 * x - 2)),
+        (
+            ["u_xx = 48*sqrt(max(u, 0))", "u_x = 0 on x = 0", "u = 1 on x = 1"],
+            0,
+            1e-4,
+            lambda x: 16 * np.maximum(x - 0.5, 0) ** 4,
+        ),
+        (["u^3 = x"], -1, 6e-3, lambda x: np.cbrt(x)),
+    ],
+    ids=["huge gain", "switch on the unknown", "dead core", "triple root"],
+)
+def test_where_the_linearisation_misleads_nothing_false_is_claimed(equations, low, tol, exact):
+    solution = attempt(Problem(unknowns=["u"], equations=equations, domain={"x": [low, 1]}), tol=tol, time_limit=4)
+    assert solution.status != "converged" or true_error(solution, exact) <= tol
+
+
+def test_an_observer_must_be_one():
+    with pytest.raises(pinnate.ProblemError, match="Observer"):
+        pinnate.solve(HEAT, observers=[print])
+
+
 def test_a_free_constant_is_named():
     problem = unchecked(unknowns=["u"], equations=["u_xx = cos(pi*x)", "u_x = 0 on boundary"], domain={"x": [0, 1]})
     with pytest.raises(NotConverged, match="only up to a constant") as failure:

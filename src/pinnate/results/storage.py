@@ -53,6 +53,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         if target.exists():
             draft.chmod(target.stat().st_mode)
         draft.replace(target)
+    except OSError as error:  # name the user's file, and not the draft
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
     finally:
         draft.unlink(missing_ok=True)
 

@@ -69,7 +69,8 @@ def measured_scales(problem: Problem, scales: Scales, values: np.ndarray, errors
     for c in np.flatnonzero(~clear).tolist():
         inner = [e for e in problem.equations if e.place.is_interior and _readers(e) > {c}]
         sizes = [size for e in inner if (size := _balance(others, c, e.formula, probes[e.place], source=False))]
-        natural = max(abs(mean[c]), min(sizes, default=0))
+        # A large offset excuses nothing if the equations themselves ask for a small variation on it.
+        natural = max(min(abs(mean[c]), scales.scale[c]), min(sizes, default=0))
         if not clear.any() and not any(
             scales.imbalance(e.formula, probes[e.place].points).any() for e in problem.equations
         ):

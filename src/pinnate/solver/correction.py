@@ -13,7 +13,7 @@ from pinnate.optimizers import Iterate, Linearisation, refine
 from pinnate.residuals import Focus, Loss, Term
 from pinnate.solver.balance import measured_scales
 from pinnate.solver.collocation import draw_all, interior_equations, point_counts
-from pinnate.solver.evidence import Evidence, impulse, mismatch
+from pinnate.solver.evidence import Evidence, impulse, is_smooth, mismatch, worst_share
 from pinnate.solver.focus import focus_on
 from pinnate.solver.gain import NUDGE, weakest_mode
 from pinnate.solver.scales import Scales
@@ -97,18 +97,22 @@ def measure(
     mode, gain = weakest.weights, weakest.gain
     changes = [zero, newton, fit.weights, other.weights, NUDGE * mode]
     now, linearly, better, second, nudged = targets.values(field, basis, changes, sample)
-    evidence = {}
+    evidence, smooth = {}, is_smooth(held_out, first, [newton, 3 * worst_share(gain) * gain * after * mode])
+    offsets = 1 + float(np.max(np.abs(scales.offset) / scales.scale))
     missed, kicked = mismatch(held_out, left.residual), impulse(problem, scales, basis, held_out, left.residual)
     for name in now:
         natural = targets.natural_scale(name, scales, sample)
+        amplification = gain * norm(nudged[name] - now[name], sample) / NUDGE
+        rounding = EPSILON * max(norm(now[name], sample), 0.2 * amplification * offsets)
         evidence[name] = Evidence(
             # Far from the solution no step may lower the residual, but the linearised one still shows the distance.
             found=max(norm(own[name] - now[name], sample) for own in (linearly, better)),
-            noise=max(norm(second[name] - better[name], sample), EPSILON * norm(now[name], sample)),
-            worst=gain * after * norm(nudged[name] - now[name], sample) / NUDGE,
+            noise=max(norm(second[name] - better[name], sample), rounding),
+            worst=amplification * after,
             gain=gain,
             mismatch=missed * natural,
             impulse=kicked * natural,
+            smooth=smooth,
         )
     corrected, by_place = Sum.of(field, basis.with_weights(fit.weights)), held_out.by_place(left.residual)
     values = corrected.at(sample.points.x, Streams.covering([(0,) * len(problem.coordinates)]))[0].T

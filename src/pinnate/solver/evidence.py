@@ -1,20 +1,26 @@
 """From what an error solve finds, and what it leaves, to an estimate. docs/method.md gives the reasons."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from pinnate.arrays import sum_of_squares
 from pinnate.fields import SpectralField, Sum
+from pinnate.language.nodes import walk
+from pinnate.optimizers import Iterate
 from pinnate.problem import Problem
 from pinnate.residuals import Residuals
 from pinnate.solver.scales import CONDITION_WEIGHT, Scales
+from pinnate.solver.windows import time_axis
 
 # The leftover is rough and the weakest mode is smooth, so only a share of the worst case counts. It is smaller past a
 # gain of ten, which comes from a few unstable modes that the basis has resolved.
 WORST_SHARES, PLAIN_GAIN = (0.03, 0.12), 10
 IMPULSE_SHARE = 0.4  # most of a rough kick cancels
+SWITCHES = "lt", "le", "sign", "min", "max"
+MOST_BEND = 0.02  # of the residual
 EARLY = 0.1  # of the span of time
 ROUGH = 10.0  # a spatial wavenumber, in the axis's own rate, below which nothing is left unresolved
 
@@ -29,16 +35,35 @@ class Evidence:
     gain: float
     mismatch: float  # which a wave carries inside undamped
     impulse: float
+    smooth: bool  # whether the linearised equations tell the truth over the length of the correction
 
     @property
     def hidden(self) -> float:
         """The error that the correction does not account for."""
-        share = np.clip(WORST_SHARES[1] * PLAIN_GAIN / self.gain, *WORST_SHARES)
-        return math.hypot(self.noise, max(share * self.worst, self.mismatch, IMPULSE_SHARE * self.impulse))
+        if not self.smooth:  # Newton's step to a triple root goes a third of the way
+            return math.hypot(self.noise, self.worst, self.mismatch, self.impulse, 3 * self.found)
+        return math.hypot(
+            self.noise, max(worst_share(self.gain) * self.worst, self.mismatch, IMPULSE_SHARE * self.impulse)
+        )
 
     @property
     def error(self) -> float:
         return math.hypot(self.found, self.hidden)
+
+
+def worst_share(gain: float) -> float:
+    return float(np.clip(WORST_SHARES[1] * PLAIN_GAIN / gain, *WORST_SHARES))
+
+
+def is_smooth(residuals: Residuals, start: Iterate, moves: Sequence[np.ndarray]) -> bool:
+    """Whether no switch depends on the unknowns, and the residual is close to linear along each move from `start`."""
+    formulas = [term.formula for term in residuals.loss.terms if not term.formula.linear]
+    if any(node.degree and node.op in SWITCHES for formula in formulas for node in walk([formula.node])):
+        return False
+    if not formulas or (size := residuals.mean_size(start.residual)) < 1e-10:
+        return True
+    ends = ([residuals.residual(start.weights + share * move) for share in (0.5, 1)] for move in moves)
+    return all(residuals.mean_size(start.residual - 2 * half + whole) < MOST_BEND * size for half, whole in ends)
 
 
 def mismatch(residuals: Residuals, residual: np.ndarray, along: int | None = None) -> float:
@@ -60,6 +85,7 @@ def impulse(problem: Problem, scales: Scales, basis: Sum, residuals: Residuals, 
     and the basis cannot see the error that it leaves. Dividing the kick by the equation's inertia and damping can.
     """
     axis = next((axis for axis, c in enumerate(problem.coordinates) if c.is_time and not c.periodic), None)
+    axis = time_axis(problem) if axis is None else axis
     if axis is None:
         return 0.0
     time, kicks = problem.coordinates[axis], [0.0]

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from pinnate.arrays import sum_of_squares
 from pinnate.fields import Sum
 from pinnate.optimizers import Linearisation
-from pinnate.residuals import Loss, Residuals, Sample, Term
+from pinnate.residuals import Loss, Points, Residuals, Sample, Term
 from pinnate.solver.training import Training
 
 NUDGE = 1e-5  # in the unknowns' scales, for slopes along a mode
@@ -21,6 +22,10 @@ class Mode:
     weights: np.ndarray  # in the basis; its norm is one, in the unknowns' scales
     gain: float
     undetermined: bool
+
+
+def _over(scale: float, points: Points) -> float:
+    return 1 / scale
 
 
 def weakest_mode(
@@ -35,7 +40,7 @@ def weakest_mode(
     """The function that shows least in the residual, by inverse iteration on the error solve's own factor."""
     problem, interior, (solve, ridge) = training.problem, training.problem.domain.interior, factored
     sizes = [
-        Term(c.name, problem.formulas(c.name).item(), interior, lambda points: 1.0).weighted(scale**-2)
+        Term(c.name, problem.formulas(c.name).item(), interior, partial(_over, scale))
         for c, scale in zip(problem.components, training.scales.scale, strict=True)
     ]
     mass = Loss(sizes, basis).on({interior: sample})
@@ -47,7 +52,7 @@ def weakest_mode(
         mode, pull = mode / size, pull / size
     shown, damped = max(linear.quadratic(mode), 0), float(ridge @ mode**2)
     gain = 1 / math.sqrt(shown + damped)
-    if gain < 100 or damped < 0.1 * shown:
+    if gain < 100 or (gain < BOUNDLESS and damped < 0.1 * shown):
         return Mode(mode, gain, False)
 
     def gain_of(weights: np.ndarray) -> float:

@@ -36,7 +36,7 @@ class Rung:
 
 def margin(fall: float) -> float:
     """The more of the residual that a correction leaves, the less sharp its estimate is."""
-    return 1.5 + min(4 * fall, 1.0)
+    return 4.0 if fall > 0.95 else 1.5 + min(4 * fall, 1.0)
 
 
 class Ladder:

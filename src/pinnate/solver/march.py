@@ -29,7 +29,7 @@ MOST_CORRECTIONS = 3  # in one climb; a shorter window is cheaper than more
 # These are for problems without space, whose windows are cheap, and for those with it.
 MOST_ROUNDS = 1, 4  # on one window
 MOST_FAILURES = 25, 4  # in a row; then it is not the length that is wrong
-LOCAL_SHARES = 0.003, 0.1  # of `tol`, for each window's own error; errors add up, and may grow
+LOCAL_SHARES = 0.03, 0.1  # of `tol`, for each window's own error; errors add up, and may grow
 QUIET = 0.03  # a window's error is measured against at least this share of the largest variation so far
 
 
@@ -86,7 +86,7 @@ class March:
                 self.complete = self.field, errors
             for observer in self.whole.observers:
                 observer.on_estimate(Estimate(self.whole.step, self.whole.clock.seconds, 0, self.field, errors))
-            shortfall = margin(1.0) * self.targets.shortfall(errors)
+            shortfall = margin(0.5) * self.targets.shortfall(errors)
             self.converged = shortfall <= 1
             if self.converged or share * min(self.targets.tol.values()) < 1e-12:
                 return
@@ -115,7 +115,7 @@ class March:
                 return False
             assert search.ladder.best is not None
             # Cost grows faster than length once the corrections have to do the network's work.
-            effort = search.ladder.best.corrections + 2 * (search.rounds - 1)
+            effort = search.ladder.best.corrections + 2 * (search.rounds - 1) - (not self._spatial)
             if effort < 2:  # a length that has just failed is approached with care
                 length = max(length, (2.5 if calm > 1 else 1.4 if calm else 1) * (end - start))
             elif effort > 2:

@@ -89,7 +89,7 @@ class Validation:
             with np.errstate(all="ignore"):
                 size, variation = np.linalg.norm(exact), np.linalg.norm(exact - exact.mean())
                 errors[name] = float(
-                    np.linalg.norm(got - exact) / (variation if variation > 1e-6 * size else size or 1)
+                    np.linalg.norm(got - exact) / (variation if variation > 1e-13 * size else size or 1)
                 )
         return errors
 

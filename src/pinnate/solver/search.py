@@ -94,7 +94,7 @@ class Search:
                 f"The solution is singular at {'; '.join(dict.fromkeys(where))}: starting again, with inputs for that.",
             )
             return True
-        return found.fall < 0.1 and self._rescale(found)
+        return (found.fall < 0.1 or self.idle > 0) and self._rescale(found)
 
     def _rescale(self, found: Measurement) -> bool:
         scales, measured = self.training.scales, found.scales

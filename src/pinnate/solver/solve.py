@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pinnate.cores import own_threads
+from pinnate.errors import ProblemError
 from pinnate.problem import Problem
 from pinnate.results import NotConverged, Solution
 from pinnate.solver.march import March
@@ -27,6 +28,8 @@ def solve(
     Raises `ProblemError` for bad input, and `NotConverged`, which holds the best result, unless it converges.
     """
     clock = Clock()
+    if not isinstance(observers, Sequence) or not all(isinstance(observer, Observer) for observer in observers):
+        raise ProblemError("`observers` must be a list of objects whose classes derive from `pinnate.Observer`.")
     problem = problem if isinstance(problem, Problem) else Problem.from_file(problem)
     chosen = problem.settings.replace(**settings)
     clock.limit = chosen.time_limit

@@ -71,7 +71,7 @@ def _shortfall(search: Search, marched: bool, timed_out: bool) -> tuple[str, str
         return "not trained", "The residual is not finite at the start, so training could not begin.", advice
     status = "completed" if marched or (best and best.corrections) else training.outcome
     if timed_out:
-        status = status if status == "diverged" else "completed"
+        status = status if status == "diverged" and not training.plan.automatic else "completed"
         cause, advice = f"The time limit of {training.clock.limit:g} s ran out.", "Raise `time_limit`, or loosen `tol`."
     elif status != "completed":
         cause = "Training improved, then blew up." if status == "diverged" else "Training did not lower the residual."
@@ -89,7 +89,7 @@ def _shortfall(search: Search, marched: bool, timed_out: bool) -> tuple[str, str
         losses = best.measurement.losses
         advice += (
             f" The residual would not fall, least of all in `{shorten(max(losses, key=losses.__getitem__))}`: the "
-            "equations may be incompatible, so that there is no solution."
+            "equations may be incompatible, so that there is no solution, or the solution may be singular."
         )
     return status, cause, advice
 
@@ -112,7 +112,8 @@ def _undetermined(problem: Problem, scales: Scales, mode: Field) -> str:
     )
     return (
         f"The solution is not unique, or the problem is ill-posed: {name} can change, most of all near {near}, with no "
-        "effect on any equation. A boundary or initial condition may be missing there, or a sign may be wrong."
+        "effect on any equation. A boundary or initial condition may be missing there, or a sign may be wrong; or else "
+        "the problem is too sensitive for float64."
     )
 
 

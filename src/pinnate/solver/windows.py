@@ -39,9 +39,13 @@ class Handover(Formula):
 
 
 def time_axis(problem: Problem) -> int | None:
-    """The time axis, if the future does not act on the past: every condition at one time is at the first."""
+    """The time axis, if the future does not act on the past: every condition at one time is at the first.
+
+    A lone coordinate counts as time whatever its name.
+    """
     for axis, c in enumerate(problem.coordinates):
-        if c.is_time and not c.periodic and all(axis in component.axes for component in problem.components):
+        timelike = c.is_time or len(problem.coordinates) == 1
+        if timelike and not c.periodic and all(axis in component.axes for component in problem.components):
             patches = [patch for equation in problem.equations for patch in equation.place.patches]
             moved = [own for equation in problem.equations for r in equation.formula.reads for own, _ in r.at]
             if axis not in moved and all(axis in patch.free or patch.low[axis] == c.low for patch in patches):
@@ -76,6 +80,7 @@ def window(problem: Problem, axis: int, start: float, end: float, earlier: Field
             assert earlier is not None
             orders = tuple(k * (own == axis) for own in range(len(coordinates)))
             formula = Handover(read(Leaf(index, component.axes, orders)), earlier=earlier)
-            text = f"{component.name}{'_' * (k > 0)}{'t' * k} goes on from the window before"
+            primes = "′" * k
+            text = f"{component.name}{primes} goes on from the window before"
             equations.append(Equation(formula, box.slice({axis: start}), -1, 0, text, text))
     return problem.restated(box, tuple(equations))
