@@ -13,6 +13,7 @@ from pinnate.geometry import Place
 from pinnate.residuals import Focus, Term
 from pinnate.solver.basis import error_basis, reach_of
 from pinnate.solver.correction import Measurement, measure
+from pinnate.solver.gain import BOUNDLESS
 from pinnate.solver.observers import Estimate
 from pinnate.solver.scales import scaled_terms
 from pinnate.solver.targets import Targets
@@ -69,7 +70,8 @@ class Ladder:
             if (found := self.measure(terms, field, basis, focus)) is None:
                 break
             rungs.append(rung := self._judge(found, basis, corrections))
-            if self.converged or self.undetermined:
+            hopeless = len(rungs) > 1 and all(own.measurement.gain > BOUNDLESS for own in rungs[-2:])
+            if self.converged or self.undetermined or hopeless:
                 break
             spent, modes, focus = spent + found.work, modes * MORE_MODES, found.focus
             if found.overfit > 1.3:
@@ -102,7 +104,7 @@ class Ladder:
     def _judge(self, found: Measurement, basis: Sum, corrections: int) -> Rung:
         training, last = self.training, self.last.measurement if self.last else None
         self.last = rung = Rung(found, basis, corrections, margin(found.fall) * self.targets.shortfall(found.errors))
-        trusted = found.gain < MODEST_GAIN or (last is not None and found.gain < 2 * last.gain)
+        trusted = found.gain < MODEST_GAIN or (last is not None and found.gain < min(2 * last.gain, BOUNDLESS))
         # The estimate rests on a linearisation, which must hold even for the worst error that the residual allows.
         trusted &= all(found.evidence[name].worst < 0.1 * found.yardsticks[name] for name in self.targets.tol)
         self.converged = rung.shortfall <= 1 and trusted and not found.undetermined

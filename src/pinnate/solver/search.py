@@ -7,6 +7,7 @@ import numpy as np
 
 from pinnate.solver.continuation import STRENGTHS, weakened
 from pinnate.solver.correction import Measurement
+from pinnate.solver.gain import BOUNDLESS
 from pinnate.solver.ladder import MODEST_GAIN, Ladder, Rung
 from pinnate.solver.scales import Scales
 from pinnate.solver.singularities import grows, suspected_features
@@ -94,7 +95,7 @@ class Search:
                 f"The solution is singular at {'; '.join(dict.fromkeys(where))}: starting again, with inputs for that.",
             )
             return True
-        return (found.fall < 0.1 or self.idle > 0) and self._rescale(found)
+        return (found.fall < 0.1 or self.idle > 0 or found.gain > BOUNDLESS) and self._rescale(found)
 
     def _rescale(self, found: Measurement) -> bool:
         scales, measured = self.training.scales, found.scales
