@@ -114,6 +114,17 @@ def test_a_table_of_tolerances_promises_a_flux():
     assert solution.error_estimate.keys() == {"u", "u_x"}
 
 
+def test_a_pressure_that_is_left_out_needs_no_level():
+    problem = Problem(
+        unknowns=["u", "v", "p"],
+        equations=["lap(U) = grad(p)", "div(U) = 0", "U = [y^2, x^2] on boundary"],
+        domain={"x": [0, 1], "y": [0, 1]},
+        define={"U": "[u, v]"},
+        solver={"tol": {"u": 1e-4, "v": 1e-4}},
+    )
+    assert_solves(problem, lambda x, y: y**2)
+
+
 def test_a_python_function_is_a_coefficient():
     import jax.numpy as jnp
 

@@ -93,7 +93,7 @@ def measure(
     training.clock.check()
 
     sample = draw_all(problem, {interior: NORM_POINTS}, rng, 0.5, focus, training.landmarks)[interior]
-    weakest = weakest_mode(training, basis, sample, linear, factored, held_out, rng)
+    weakest = weakest_mode(training, targets.components, basis, sample, linear, factored, held_out, rng)
     mode, gain = weakest.weights, weakest.gain
     changes = [zero, newton, fit.weights, other.weights, NUDGE * mode]
     now, linearly, better, second, nudged = targets.values(field, basis, changes, sample)

@@ -1,7 +1,7 @@
 """The gain, max |v| / |Lv| for the linearised equations L: how much error a small residual can stand for."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -30,6 +30,7 @@ def _over(scale: float, points: Points) -> float:
 
 def weakest_mode(
     training: Training,
+    components: Collection[int],
     basis: Sum,
     sample: Sample,
     linear: Linearisation,
@@ -37,11 +38,12 @@ def weakest_mode(
     held_out: Residuals,
     rng: np.random.Generator,
 ) -> Mode:
-    """The function that shows least in the residual, by inverse iteration on the error solve's own factor."""
+    """The change to these components that shows least in the residual, by inverse iteration on the solve's factor."""
     problem, interior, (solve, ridge) = training.problem, training.problem.domain.interior, factored
     sizes = [
         Term(c.name, problem.formulas(c.name).item(), interior, partial(_over, scale))
-        for c, scale in zip(problem.components, training.scales.scale, strict=True)
+        for index, (c, scale) in enumerate(zip(problem.components, training.scales.scale, strict=True))
+        if index in components
     ]
     mass = Loss(sizes, basis).on({interior: sample})
     pull = mass.gradient(basis.weights, rng.standard_normal(mass.rows))[1]

@@ -13,7 +13,9 @@ from pinnate.solver.scales import Scales, mean_size, rms
 
 
 class Targets:
-    """Every unknown, and the expressions in a table of tolerances. `tol` holds those that are promised."""
+    """Every unknown, and the expressions in a table of tolerances. `tol` holds those that are promised, and
+    `components` what they read.
+    """
 
     def __init__(
         self, problem: Problem, tol: float | Mapping[str, float], floors: Mapping[str, float] | None = None
@@ -28,6 +30,7 @@ class Targets:
                 raise ProblemError(f"[solver] tol: {error}") from None
             if not any(formula.reads for formula in self.formulas[name]):
                 raise ProblemError(f"[solver] tol: `{name}` holds no unknown, so it has no error to bound.")
+        self.components = {read.component for name in self.tol for f in self.formulas[name] for read in f.reads}
         self._reader = Reader([formula for formulas in self.formulas.values() for formula in formulas])
 
     def shortfall(self, errors: Mapping[str, float]) -> float:
