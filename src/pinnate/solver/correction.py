@@ -20,10 +20,10 @@ from pinnate.solver.scales import Scales
 from pinnate.solver.targets import Targets, norm
 from pinnate.solver.training import Training, dense_work
 
-GRADING = 0.85  # polynomials need points as dense near the faces as their own roots are
+GRADING = 0.98  # polynomials need points as dense near the faces as their own roots are
 RIDGES = 1e-13, 1e-11, 1e-9, 1e-7  # relative to the Gram matrix's diagonal; the least that factors is taken
 NORM_POINTS = 2000
-EPSILON = 2e-15  # the rounding of a field's values
+EPSILON = 3e-16  # the rounding of a field's values
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,11 @@ class Measurement:
 
     @property
     def errors(self) -> dict[str, float]:
-        relative = {name: own.error / self.yardsticks[name] for name, own in self.evidence.items()}
+        return self.relative("error")
+
+    def relative(self, part: str) -> dict[str, float]:
+        """One attribute of each target's evidence, over its yardstick."""
+        relative = {name: getattr(own, part) / self.yardsticks[name] for name, own in self.evidence.items()}
         return {name: math.inf if math.isnan(error) else error for name, error in relative.items()}
 
     @property
@@ -98,12 +102,11 @@ def measure(
     changes = [zero, newton, fit.weights, other.weights, NUDGE * mode]
     now, linearly, better, second, nudged = targets.values(field, basis, changes, sample)
     evidence, smooth = {}, is_smooth(held_out, first, [newton, 3 * worst_share(gain) * gain * after * mode])
-    offsets = 1 + float(np.max(np.abs(scales.offset) / scales.scale))
     missed, kicked = mismatch(held_out, left.residual), impulse(problem, scales, basis, held_out, left.residual)
     for name in now:
         natural = targets.natural_scale(name, scales, sample)
         amplification = gain * norm(nudged[name] - now[name], sample) / NUDGE
-        rounding = EPSILON * max(norm(now[name], sample), 0.2 * amplification * offsets)
+        rounding = EPSILON * max(norm(now[name], sample), amplification)
         evidence[name] = Evidence(
             # Far from the solution no step may lower the residual, but the linearised one still shows the distance.
             found=max(norm(own[name] - now[name], sample) for own in (linearly, better)),

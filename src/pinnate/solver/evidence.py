@@ -39,7 +39,7 @@ class Evidence:
 
     @property
     def hidden(self) -> float:
-        """The error that the correction does not account for."""
+        """The error that the correction may not account for."""
         if not self.smooth:  # Newton's step to a triple root goes a third of the way
             return math.hypot(self.noise, self.worst, self.mismatch, self.impulse, 3 * self.found)
         return math.hypot(
@@ -47,8 +47,15 @@ class Evidence:
         )
 
     @property
-    def error(self) -> float:
+    def cautious(self) -> float:
+        """The error on which convergence is decided."""
         return math.hypot(self.found, self.hidden)
+
+    @property
+    def error(self) -> float:
+        """The likeliest error, which is reported."""
+        likely = max(WORST_SHARES[0] * self.worst, self.mismatch, IMPULSE_SHARE * self.impulse)
+        return math.hypot(self.found, self.noise, likely) if self.smooth else self.cautious
 
 
 def worst_share(gain: float) -> float:

@@ -94,8 +94,7 @@ class Ladder:
 
     def _pays(self, rung: Rung, affordable: bool) -> bool:
         found = rung.measurement
-        hidden = {name: own.hidden / found.yardsticks[name] for name, own in found.evidence.items()}
-        ahead = 2 * self.targets.shortfall(hidden)  # about the shortfall of the next rung
+        ahead = 2 * self.targets.shortfall(found.relative("hidden"))  # about the shortfall of the next rung
         # A steep fall means that the error is smooth, and then each further rung gains as much again.
         linear = all(equation.formula.linear for equation in self.training.problem.equations)
         steep = found.fall < (0.3 if rung.corrections else 0.05 if linear else 0.01)
@@ -103,10 +102,11 @@ class Ladder:
 
     def _judge(self, found: Measurement, basis: Sum, corrections: int) -> Rung:
         training, last = self.training, self.last.measurement if self.last else None
-        self.last = rung = Rung(found, basis, corrections, margin(found.fall) * self.targets.shortfall(found.errors))
+        shortfall = margin(found.fall) * self.targets.shortfall(found.relative("cautious"))
+        self.last = rung = Rung(found, basis, corrections, shortfall)
         trusted = found.gain < MODEST_GAIN or (last is not None and found.gain < min(2 * last.gain, BOUNDLESS))
         # The estimate rests on a linearisation, which must hold even for the worst error that the residual allows.
-        trusted &= all(found.evidence[name].worst < 0.1 * found.yardsticks[name] for name in self.targets.tol)
+        trusted &= all(found.relative("worst")[name] < 0.1 for name in self.targets.tol)
         self.converged = rung.shortfall <= 1 and trusted and not found.undetermined
         if self.converged or self.best is None or rung.shortfall < self.best.shortfall:
             self.best = rung

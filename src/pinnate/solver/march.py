@@ -30,6 +30,7 @@ MOST_CORRECTIONS = 3  # in one climb; a shorter window is cheaper than more
 MOST_ROUNDS = 1, 4  # on one window
 MOST_FAILURES = 25, 4  # in a row; then it is not the length that is wrong
 LOCAL_SHARES = 0.03, 0.1  # of `tol`, for each window's own error; errors add up, and may grow
+HANDOVER_ROUNDING = 2e-15  # a smaller nudge would itself be rounded away
 QUIET = 0.03  # a window's error is measured against at least this share of the largest variation so far
 
 
@@ -168,7 +169,8 @@ class March:
         agreement = np.sum(
             (found.corrected.at(x, value) - found.field.at(x, value)) * found.mode.at(x, value) / scale**2
         )
-        doubt = max(found.evidence[c.unknown].hidden / size for c, size in zip(problem.components, scale, strict=True))
+        hidden = np.array([found.evidence[c.unknown].hidden for c in problem.components])
+        doubt = float(np.max((hidden + HANDOVER_ROUNDING * np.abs(training.scales.offset)) / scale))
         nudge = found.mode.with_weights(math.copysign(doubt, agreement) * found.mode.weights)
         return _Piece(start, end, found, Sum.of(found.corrected, nudge))
 
@@ -197,7 +199,9 @@ class March:
         sample = replace(samples[0], points=replace(samples[0].points, x=x), volume=volume)
         errors = {}
         for name, formulas in self.targets.formulas.items():
-            error = math.sqrt(shares @ np.array([piece.measurement.evidence[name].error for piece in self.pieces]) ** 2)
+            error = math.sqrt(
+                shares @ np.array([piece.measurement.evidence[name].cautious for piece in self.pieces]) ** 2
+            )
             values = Reader(formulas).evaluate(self.field, sample.points)
             errors[name] = error / self.targets.yardstick(name, values, error, whole.scales, sample)
         return errors
