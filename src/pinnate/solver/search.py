@@ -17,6 +17,7 @@ from pinnate.solver.training import Training
 FIRST_ROUND, LONGEST_ROUND = 20, 80  # second-order steps
 FIRST_ORDER_STEPS = 25  # count as one of those
 MOST_WIDENED = 5500  # weights
+MOST_RESTARTS = 20  # of a training that cannot take a step, as where a logarithm meets a negative value
 MISJUDGED = 30  # a scale that is off by more than this factor is worth a restart
 LOST = 0.03  # a relative error above which nothing of the solution has been found
 
@@ -64,7 +65,7 @@ class Search:
         at_rounding = rung is not None and rung.measurement.before < 1e-13 and rung.measurement.gain < MODEST_GAIN
         fixed_length = all(stage.steps is not None for stage in training.plan.stages)
         given_up = at_rounding or (self.idle > 3 and not fixed_length and not training.plan.free)
-        self._exhausted = given_up or (training.finished and (not training.plan.free or self._restarts > 2))
+        self._exhausted = given_up or (training.finished and (not training.plan.free or self._restarts > MOST_RESTARTS))
         # A scale that is far off inflates the gain, and so looks like a missing condition.
         if self.ladder.undetermined and training.plan.automatic and self._rescale(self.ladder.undetermined):
             self.ladder.undetermined = self.ladder.last = None
