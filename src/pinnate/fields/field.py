@@ -44,6 +44,10 @@ class Field(ABC):
         """The jets with the field's own weights."""
         return self.jets(np, self.weights, self.prepare(x, streams), streams)
 
+    def values(self, x: np.ndarray) -> np.ndarray:
+        """The components, in the shape (points, components)."""
+        return self.at(x, Streams.value_only(x.shape[1]))[0]
+
 
 @dataclass(frozen=True, eq=False)
 class Sum(Field):

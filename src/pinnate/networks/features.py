@@ -83,7 +83,7 @@ class Onset(Feature):
         return [step, bell, kink]
 
     def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
-        _, (root,), (eta,) = self._similarity(x, Streams.covering([(0,) * x.shape[1]]))
+        _, (root,), (eta,) = self._similarity(x, Streams.value_only(x.shape[1]))
         near = np.exp(-(eta**2) / 4)
         return {self.time: near / (root**2 * self.duration), self.axis: 2 * near / (root * self.depth)}
 
@@ -123,7 +123,7 @@ class Corner(Feature):
         ]
 
     def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
-        radius = np.abs(self._offset(x, Streams.covering([(0,) * x.shape[1]]))[0])
+        radius = np.abs(self._offset(x, Streams.value_only(x.shape[1]))[0])
         return {axis: 0.5 / (radius * abs(size)) for axis, size in zip(self.axes, self.lengths, strict=True)}
 
 
@@ -234,7 +234,7 @@ class Spot(Feature):
         ]
 
     def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
-        square = self._offsets(x, Streams.covering([(0,) * x.shape[1]]))[1][0]
+        square = self._offsets(x, Streams.value_only(x.shape[1]))[1][0]
         # Far from a sheet the field is smooth again. Around a point it varies on the scale of the distance.
         near = 1 / np.sqrt(square) if len(self.axes) > 1 else 10 / (10 + square)
         return {axis: near / width for axis, width in zip(self.axes, self.widths, strict=True)}

@@ -25,7 +25,7 @@ class Inputs:
     def count(self) -> int:
         x = np.zeros((1, max(self.axes) + 1))
         x[:, list(self.axes)] = self.high
-        return self.jets(x, Streams.covering([(0,) * x.shape[1]])).shape[2]
+        return self.jets(x, Streams.value_only(x.shape[1])).shape[2]
 
     def __len__(self) -> int:
         return self.count

@@ -47,6 +47,10 @@ class Streams:
     def covering(wanted: Iterable[Orders]) -> "Streams":
         return _covering(frozenset(wanted))
 
+    @staticmethod
+    def value_only(dimensions: int) -> "Streams":
+        return Streams.covering([(0,) * dimensions])
+
     def __len__(self) -> int:
         return len(self.orders)
 

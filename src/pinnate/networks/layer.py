@@ -41,7 +41,7 @@ class Layer:
     def carries_input(self) -> bool:
         """Whether the rule uses `q` itself, which takes equal widths."""
         inputs = [[np.zeros(1)]] * (self.maps + 1)
-        return 0 in apply_rule(np, self.rule, self.activation, Streams.covering([(0,)]), inputs, True)[1]
+        return 0 in apply_rule(np, self.rule, self.activation, Streams.value_only(1), inputs, True)[1]
 
     def matrices(self, weights: Array) -> Array:
         return weights.reshape(self.maps, self.fan_in + 1, self.fan_out)

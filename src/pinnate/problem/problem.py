@@ -106,6 +106,10 @@ class Problem:
         """Every equation and condition, as real scalar equations."""
         return read_equations(self._keys.equations, self._scope, self.domain)
 
+    @property
+    def linear(self) -> bool:
+        return all(equation.formula.linear for equation in self.equations)
+
     @cached_property
     def guess(self) -> dict[int, Formula]:
         """The starting expressions, by component."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from pinnate.fields import Field, Modes, SpectralField, Sum, lowest_degrees
 from pinnate.geometry import Patch
-from pinnate.networks import Streams
 from pinnate.problem import Problem
 from pinnate.residuals import Points
 from pinnate.solver.scales import Scales
@@ -37,8 +36,7 @@ def error_basis(problem: Problem, network: Sum, scales: Scales, reach: np.ndarra
 
 def reach_of(problem: Problem, field: Field, scales: Scales, level: float, rng: np.random.Generator) -> np.ndarray:
     """For each axis, how many modes it takes to resolve the field and what drives it, down to `level`."""
-    value = Streams.covering([(0,) * len(problem.coordinates)])
-    reach = _reach(problem, problem.domain.interior.patches[0], lambda p: field.at(p.x, value)[0].T, level, rng)
+    reach = _reach(problem, problem.domain.interior.patches[0], lambda p: field.values(p.x).T, level, rng)
     for equation in problem.equations:
         for patch in equation.place.patches[:8]:
             driving = _reach(problem, patch, partial(scales.imbalance, equation.formula), max(level, 1e-4), rng)

@@ -8,7 +8,6 @@ import numpy as np
 
 from pinnate.fields import Field, Sum
 from pinnate.geometry import Place
-from pinnate.networks import Streams
 from pinnate.optimizers import Iterate, Linearisation, refine
 from pinnate.residuals import Focus, Loss, Term
 from pinnate.solver.balance import measured_scales
@@ -118,7 +117,7 @@ def measure(
             smooth=smooth,
         )
     corrected, by_place = Sum.of(field, basis.with_weights(fit.weights)), held_out.by_place(left.residual)
-    values = corrected.at(sample.points.x, Streams.covering([(0,) * len(problem.coordinates)]))[0].T
+    values = corrected.values(sample.points.x).T
     errors = np.array([evidence[component.unknown].error for component in problem.components])
     measured = measured_scales(problem, scales, values, errors, sample)
     yardsticks = {name: targets.yardstick(name, better[name], evidence[name].error, measured, sample) for name in now}

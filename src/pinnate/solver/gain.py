@@ -14,6 +14,7 @@ from pinnate.residuals import Loss, Points, Residuals, Sample, Term
 from pinnate.solver.training import Training
 
 NUDGE = 1e-5  # in the unknowns' scales, for slopes along a mode
+MODEST_GAIN = 100  # a larger one is believed only if another basis gives much the same
 BOUNDLESS = 3e5  # a gain that float64 cannot tell from an infinite one
 
 
@@ -54,7 +55,7 @@ def weakest_mode(
         mode, pull = mode / size, pull / size
     shown, damped = max(linear.quadratic(mode), 0), float(ridge @ mode**2)
     gain = 1 / math.sqrt(shown + damped)
-    if gain < 100 or (gain < BOUNDLESS and damped < 0.1 * shown):
+    if gain < MODEST_GAIN or (gain < BOUNDLESS and damped < 0.1 * shown):
         return Mode(mode, gain, False)
 
     def gain_of(weights: np.ndarray) -> float:

@@ -13,7 +13,7 @@ from pinnate.geometry import Place
 from pinnate.residuals import Focus, Term
 from pinnate.solver.basis import error_basis, reach_of
 from pinnate.solver.correction import Measurement, measure
-from pinnate.solver.gain import BOUNDLESS
+from pinnate.solver.gain import BOUNDLESS, MODEST_GAIN
 from pinnate.solver.observers import Estimate
 from pinnate.solver.scales import scaled_terms
 from pinnate.solver.targets import Targets
@@ -22,7 +22,6 @@ from pinnate.solver.training import Training, dense_work
 FIRST_MODES = 64, 300  # for each component: on one axis, and on more
 MORE_MODES = 1.6
 MOST_BASIS = 9000  # functions; the Gram matrix and its factor then take 1.3 GB
-MODEST_GAIN = 100  # a larger one is believed only if another basis gives much the same
 
 
 @dataclass(frozen=True)
@@ -96,8 +95,7 @@ class Ladder:
         found = rung.measurement
         ahead = 2 * self.targets.shortfall(found.relative("hidden"))  # about the shortfall of the next rung
         # A steep fall means that the error is smooth, and then each further rung gains as much again.
-        linear = all(equation.formula.linear for equation in self.training.problem.equations)
-        steep = found.fall < (0.3 if rung.corrections else 0.05 if linear else 0.01)
+        steep = found.fall < (0.3 if rung.corrections else 0.05 if self.training.problem.linear else 0.01)
         return found.fall < 1 and (ahead <= 1 or steep or (affordable and ahead * found.fall**3 < 5))
 
     def _judge(self, found: Measurement, basis: Sum, corrections: int) -> Rung:
@@ -111,7 +109,7 @@ class Ladder:
         if self.converged or self.best is None or rung.shortfall < self.best.shortfall:
             self.best = rung
         # A nonlinear problem may be singular about a poor iterate, and well-posed about its solution.
-        linear = all(equation.formula.linear for equation in training.problem.equations)
+        linear = training.problem.linear
         if found.undetermined and last is not None and last.undetermined and (linear or found.before < 1e-6):
             self.undetermined = found
         for observer in training.observers:

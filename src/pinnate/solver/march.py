@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pinnate.fields import Field, Sum, Windows
-from pinnate.networks import Streams
 from pinnate.residuals import Reader
 from pinnate.solver.correction import Measurement
 from pinnate.solver.ladder import margin
@@ -162,13 +161,8 @@ class March:
         # What the correction may have missed, rounding included, goes on too: along the mode that grows most, and
         # with the sign that adds to the error.
         problem, scale = training.problem, training.scales.scale
-        x, value = (
-            problem.domain.slice({self.axis: end}).sample(256)[0],
-            Streams.covering([(0,) * len(problem.coordinates)]),
-        )
-        agreement = np.sum(
-            (found.corrected.at(x, value) - found.field.at(x, value)) * found.mode.at(x, value) / scale**2
-        )
+        x = problem.domain.slice({self.axis: end}).sample(256)[0]
+        agreement = np.sum((found.corrected.values(x) - found.field.values(x)) * found.mode.values(x) / scale**2)
         hidden = np.array([found.evidence[c.unknown].hidden for c in problem.components])
         doubt = float(np.max((hidden + HANDOVER_ROUNDING * np.abs(training.scales.offset)) / scale))
         nudge = found.mode.with_weights(math.copysign(doubt, agreement) * found.mode.weights)

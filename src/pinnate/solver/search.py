@@ -7,8 +7,8 @@ import numpy as np
 
 from pinnate.solver.continuation import STRENGTHS, weakened
 from pinnate.solver.correction import Measurement
-from pinnate.solver.gain import BOUNDLESS
-from pinnate.solver.ladder import MODEST_GAIN, Ladder, Rung
+from pinnate.solver.gain import BOUNDLESS, MODEST_GAIN
+from pinnate.solver.ladder import Ladder, Rung
 from pinnate.solver.scales import Scales
 from pinnate.solver.singularities import grows, suspected_features
 from pinnate.solver.targets import Targets
@@ -115,7 +115,7 @@ class Search:
         stalled, self._loss = training.best_loss > self._loss / 10, training.best_loss
         if self.replan_inputs():
             return
-        linear = all(equation.formula.linear for equation in training.problem.equations)
+        linear = training.problem.linear
         if plan.automatic and not linear and self.lost >= 2 and self._continued < 2 and not training.problem.guess:
             self._continue()
         elif plan.free and (training.finished or self.idle > 5):

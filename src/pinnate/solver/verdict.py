@@ -7,7 +7,6 @@ import numpy as np
 
 from pinnate.fields import Field
 from pinnate.language.source import shorten
-from pinnate.networks import Streams
 from pinnate.problem import Problem
 from pinnate.residuals import draw
 from pinnate.solver.march import March
@@ -98,7 +97,7 @@ def _undetermined(problem: Problem, scales: Scales, mode: Field) -> str:
     """Describe a change to the solution that no equation notices."""
     coordinates = problem.coordinates
     x = draw(problem.domain.interior, 2000, np.random.default_rng(0), [0.5] * len(coordinates)).points.x
-    values = mode.at(x, Streams.covering([(0,) * len(coordinates)]))[0] / scales.scale
+    values = mode.values(x) / scales.scale
     point, component = np.unravel_index(np.abs(values).argmax(), values.shape)
     name, own = problem.components[component].unknown, values[:, component]
     if own.std() < 0.01 * abs(own.mean()):
