@@ -11,10 +11,15 @@ class Coordinate:
     low: float
     high: float
     periodic: bool = False
+    is_parameter: bool = False
 
     @property
     def is_time(self) -> bool:
-        return self.name == TIME
+        return self.name == TIME and not self.is_parameter
+
+    @property
+    def is_space(self) -> bool:
+        return not self.is_time and not self.is_parameter
 
     @property
     def length(self) -> float:

@@ -185,6 +185,6 @@ def rebuild(node: Node, args: list[Node]) -> Node:
     """The node's operation on other arguments."""
     if node.op in _BUILDERS:
         return _BUILDERS[node.op](*args)
-    if node.op == "call":
-        return intern("call", tuple(args), node.payload)
+    if node.payload is not None or node.op == "surface":
+        return intern(node.op, tuple(args), node.payload)
     return _analytic(node.op, *args) if args[0].is_complex else _make(node.op, *args)

@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-CONDITIONS = frozenset({"lt", "le", "eq", "and", "or", "not", "truth", "boundary"})
+from pinnate.shapes import Solid
+
+CONDITIONS = frozenset({"lt", "le", "eq", "and", "or", "not", "truth", "boundary", "shape", "surface"})
 _COMMUTATIVE = frozenset({"add", "mul"})
 _ADDITIVE = frozenset({"add", "sub", "neg", "complex"})
 
@@ -100,6 +102,16 @@ def normal_component(axis: int) -> Node:
 
 def read(leaf: Leaf) -> Node:
     return intern("read", (), leaf)
+
+
+def shape(solid: Solid, axes: Iterable[int]) -> Node:
+    """The condition that the point, seen along the axes of space, is in a solid."""
+    return intern("shape", tuple(map(coordinate, axes)), solid)
+
+
+def surface(inside: Node) -> Node:
+    """The condition that the point is on the surface of a shape. Only a place may hold it."""
+    return intern("surface", (inside,))
 
 
 def truth(value: bool) -> Node:

@@ -80,6 +80,10 @@ def run(xp: Any, steps: Iterable[Node], known: dict[Node, Array], dtype: Any = n
         if node.op == "call":
             known[node] = node.payload.evaluate(xp, args)
             continue
+        if node.op == "shape":
+            x = np.stack(np.broadcast_arrays(*args), axis=-1)
+            known[node] = node.payload.contains(x.reshape(-1, len(args))).reshape(x.shape[:-1])
+            continue
         if node.op == "where" and node.args[1].is_literal and node.args[2].is_literal:
             args[1] = xp.asarray(args[1], dtype)
         known[node] = OPERATIONS[node.op](xp, *args)
