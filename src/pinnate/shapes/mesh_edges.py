@@ -25,7 +25,7 @@ def find_edges(triangles: np.ndarray) -> Edges:
     order = np.argsort(keys)
     first = np.flatnonzero(np.diff(keys[order], prepend=-1))
     counts = np.diff(first, append=len(keys))
-    return Edges(np.sort(order[first[counts == 2, None] + [0, 1]], axis=1), order[first[counts % 2 == 1]])
+    return Edges(np.sort(order[first[counts == 2, None] + np.arange(2)], axis=1), order[first[counts % 2 == 1]])
 
 
 def edge_ends(triangles: np.ndarray, half_edges: np.ndarray) -> np.ndarray:
@@ -87,7 +87,7 @@ def _runs(joints: np.ndarray, directions: np.ndarray, bisectors: np.ndarray) -> 
     """Label the segments that continue each other, with the same sides."""
     order = np.argsort(joints.ravel(), kind="stable")
     meeting = np.flatnonzero(np.diff(joints.ravel()[order]) == 0)
-    links = order[meeting[:, None] + [0, 1]] // 2
+    links = order[meeting[:, None] + np.arange(2)] // 2
     a, b = links.T
     change = lengths(np.cross(directions[a], directions[b])) + lengths(bisectors[a] - bisectors[b])
     return components(len(joints), links[change < 1e-3])

@@ -4,6 +4,7 @@ import numpy as np
 
 from pinnate.errors import ProblemError
 from pinnate.shapes.mesh_edges import RESOLUTION, Edges, components, edge_ends, find_edges, find_slivers
+from pinnate.shapes.mesh_polygons import unfold
 from pinnate.shapes.mesh_tree import Tree
 from pinnate.shapes.mesh_triangles import NEXT, area_vectors, lengths
 
@@ -28,6 +29,8 @@ def make_solid(corners: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
             f"{_point(start)} to {_point(end)}. Export the part as a watertight solid, or fill its holes in a mesh "
             "editor."
         )
+    if (unfolded := unfold(vertices, triangles, edges.pairs, size)) is not triangles:
+        triangles, edges = unfolded, find_edges(unfolded)
     triangles = _wind_outward(vertices, triangles, edges.pairs, size, name)
     used = np.bincount(triangles.ravel(), minlength=len(vertices)) > 0
     return vertices[used], (used.cumsum() - 1)[triangles].astype(np.int32)
@@ -100,7 +103,7 @@ def _wind_outward(vertices: np.ndarray, triangles: np.ndarray, pairs: np.ndarray
         raise ProblemError(
             f"The surface of {name} runs into itself near {_point(points[faults.argmax()])}, so its inside is unclear. "
             "If it holds bodies that overlap or touch, unite them before exporting, or save each by itself and add "
-            'them: mesh("a.stl") + mesh("b.stl"). If it holds polygons that are not convex, export it as triangles.'
+            'them: mesh("a.stl") + mesh("b.stl").'
         )
     return np.where((is_reversed ^ (votes > 0)[shells])[:, None], triangles[:, ::-1], triangles)
 
