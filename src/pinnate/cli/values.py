@@ -11,8 +11,8 @@ import numpy as np
 from pinnate.errors import ProblemError
 from pinnate.language.source import shorten
 from pinnate.problem import Problem
-from pinnate.problem.tables import MOST_ROWS, read_table
 from pinnate.results import Solution
+from pinnate.tables import MOST_ROWS, read_table
 
 Block: TypeAlias = dict[str, Any]  # for each coordinate, one number or one for each row
 BLOCK_NUMBERS = 1 << 16

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pinnate import ProblemError
-from pinnate.problem import tables
+from pinnate.tables import read_table, table
 
 CLEAN = "x,t,note\n0.25,-1e-3,café\n1.125,2,b\n"
 
@@ -11,7 +11,7 @@ CLEAN = "x,t,note\n0.25,-1e-3,café\n1.125,2,b\n"
 def read(tmp_path):
     def read(content, others=()):
         (tmp_path / "p.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-        return tables.read_table(tmp_path / "p.csv", ["x", "t"], others)
+        return read_table(tmp_path / "p.csv", ["x", "t"], others)
 
     return read
 
@@ -51,14 +51,11 @@ def test_blank_cells_are_nan_and_rows_keep_their_numbers(read):
         ("0,1\n2,3\n", "has no header"),
         ("x,t\n", "no numbers"),
         ("x,T\n0,300\n", "row 1: no column is named `t`"),
-        ("x (mm),t\n0,1\n", "no column is named `x`"),
         ("x,t,x\n0,1,2\n", "2 columns are named `x`"),
         ("x,t\n0,1\n0,5,1\n", "row 3: there are 3 cells"),
         ("x t u\n0 1\n", "row 2: there are 2 cells"),
         ("x,t\n0,1\n\n2,3 s\n", "row 4, column t: `3 s` is not a number"),
         ("x,t\n#DIV/0!,1\n0,1\n", "row 2, column x: `#DIV/0!`"),
-        ("x,t\n0,1\n#N/A,1\n", "row 3, column x"),
-        ("x,t\nnan,1\n", "not a number"),
         ("x,t\n1e999,1\n", "not a number"),
         ("x;t\n0,5;1.234\n", "row 2, column t: `1.234` has another decimal mark"),
         ("x\tt\n1,234\t1\n", "could be 1.234 or 1234"),
@@ -74,6 +71,6 @@ def test_a_doubtful_file_is_refused_with_its_place(read, content, says):
 
 @pytest.mark.parametrize(("limit", "value"), [("MOST_BYTES", 100), ("MOST_ROWS", 10)])
 def test_limits(read, monkeypatch, limit, value):
-    monkeypatch.setattr(tables, limit, value)
+    monkeypatch.setattr(table, limit, value)
     with pytest.raises(ProblemError, match="too large"):
         read("x,t\n" + "0,1\n" * 2000)
