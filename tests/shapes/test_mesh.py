@@ -175,3 +175,15 @@ def test_facets_are_no_creases_and_a_rim_is_not_straightened(sections, count):
 
 def test_a_smooth_surface_has_no_creases():
     assert solid(creation.icosphere(3)).creases.ends.shape == (0, 2, 3)
+
+
+def test_the_part_of_a_face_near_a_box():
+    (face,) = solid(creation.icosphere(4)).faces
+    np.testing.assert_allclose(face.bounds, [[-1] * 3, [1] * 3])
+    above = np.array([[-2, -2, 0.9], [2, 2, 2]])
+    cap = face.near(above)
+    points, _, areas = cap.map(np.random.default_rng(0).random((20_000, 2)))
+    assert points[:, 2].min() > 0.85
+    assert np.mean(areas * (points[:, 2] > 0.9)) == pytest.approx(0.2 * np.pi, rel=0.02)
+    assert len({cap, face.near(above), face}) == 2
+    assert face.near(face.bounds) is face and face.near(face.bounds / 2) is None

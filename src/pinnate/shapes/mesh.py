@@ -11,31 +11,30 @@ from pinnate.shapes.mesh_edges import components, find_creases, find_edges, find
 from pinnate.shapes.mesh_face import Facets, group_pieces
 from pinnate.shapes.mesh_tree import Tree
 from pinnate.shapes.mesh_triangles import area_vectors, distances, lengths
-from pinnate.shapes.solid import Creases, Face, Primitive
+from pinnate.shapes.pairs import box_of, meets
+from pinnate.shapes.solid import ByValue, Creases, Face, Primitive
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Mesh(Primitive):
+class Mesh(ByValue, Primitive):
     """The surface must be closed, wound outward and must not cross itself, as `read_mesh` leaves it."""
 
     vertices: np.ndarray  # (n, 3)
     triangles: np.ndarray  # (m, 3): indices of vertices
 
     def __repr__(self) -> str:
-        return f"Mesh({len(self.triangles)} triangles, {self._digest[:8]})"
+        return f"Mesh({len(self.triangles)} triangles, {self.key[:8]})"
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Mesh) and self._digest == other._digest
-
-    def __hash__(self) -> int:
-        return hash(self._digest)
+    @cached_property
+    def key(self) -> str:  # type: ignore[override]
+        return hashlib.sha256(self._corners.data).hexdigest()
 
     @cached_property
     def bounds(self) -> np.ndarray:
-        return np.array([self.vertices.min(axis=0), self.vertices.max(axis=0)], float)
+        return box_of(self.vertices)
 
     def contains(self, x: np.ndarray) -> np.ndarray:
-        boxed = np.flatnonzero(((x >= self.bounds[0]) & (x <= self.bounds[1])).all(axis=1))
+        boxed = np.flatnonzero(meets(x[:, None], self.bounds))
         inside, points = np.zeros(len(x), bool), x[boxed]
         for lines, _, positions in self._tree.crossings(points, 2):
             np.logical_xor.at(inside, boxed[lines[positions > points[lines, 2]]], True)
@@ -69,10 +68,6 @@ class Mesh(Primitive):
     @cached_property
     def creases(self) -> Creases:
         return find_creases(self.vertices, self.triangles, self._normals, self._pairs[self._folded], self._size)
-
-    @cached_property
-    def _digest(self) -> str:
-        return hashlib.sha256(self._corners.data).hexdigest()
 
     @cached_property
     def _corners(self) -> np.ndarray:

@@ -1,13 +1,16 @@
 """Some of a mesh's triangles, as a map from the unit square."""
 
+import hashlib
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from pinnate.shapes.gauss import gauss
 from pinnate.shapes.mesh_tree import halve, middles
 from pinnate.shapes.mesh_triangles import area_vectors, lengths, sides
-from pinnate.shapes.solid import Face
+from pinnate.shapes.pairs import box_of, meets
+from pinnate.shapes.solid import ByValue, Face
 
 ALONE, GROUPS = 24, 8  # the most pieces that are faces by themselves, and the most faces that the rest share
 
@@ -29,7 +32,7 @@ class _Tiling(NamedTuple):
     triangles: np.ndarray  # (tiles,)
 
 
-class Facets(Face):
+class Facets(ByValue, Face):
     """The triangles are halved again and again in space, and the square is cut alongside in the ratio of their areas.
 
     Each triangle ends up with a rectangular tile. So the map is uniform by area, and a small cell of the square covers
@@ -42,7 +45,17 @@ class Facets(Face):
         self._corners = corners[np.arange(len(corners))[:, None], (sharpest[:, None] + np.arange(3)) % 3]
         self._normals, self._size = normals, size
         self._areas = lengths(area_vectors(corners))
-        self._area = float(self._areas.sum())
+        self._area, self._boxes = float(self._areas.sum()), box_of(corners)
+        self.key = hashlib.sha256(self._corners.tobytes()).digest()
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        return box_of(self._boxes.reshape(-1, 3))
+
+    def near(self, bounds: np.ndarray) -> Face | None:
+        if not meets(self.bounds, bounds) or not (kept := meets(self._boxes, bounds)).any():
+            return None
+        return self if kept.all() else Facets(self._corners[kept], self._normals[kept], self._size)
 
     @cached_property
     def _tiling(self) -> _Tiling:
@@ -92,8 +105,8 @@ class Facets(Face):
 @cache
 def _triangle_rule(along: int, across: int) -> tuple[np.ndarray, np.ndarray]:
     """In a tile's own coordinates. The width of a triangle grows from its corner, which is Jacobi's weight."""
-    from scipy.special import roots_jacobi, roots_legendre
+    from scipy.special import roots_jacobi
 
-    (r, r_weights), (s, s_weights) = roots_jacobi(along, 0, 1), roots_legendre(across)
-    nodes = np.stack(np.meshgrid(((r + 1) / 2) ** 2, (s + 1) / 2, indexing="ij"), axis=-1)
-    return nodes.reshape(-1, 2), np.outer(r_weights, s_weights).ravel() / 4
+    (r, r_weights), (s, s_weights) = roots_jacobi(along, 0, 1), gauss(across)
+    nodes = np.stack(np.meshgrid(((r + 1) / 2) ** 2, s, indexing="ij"), axis=-1)
+    return nodes.reshape(-1, 2), np.outer(r_weights, s_weights).ravel() / 2

@@ -7,6 +7,7 @@ from pinnate.shapes.mesh_edges import RESOLUTION, Edges, components, edge_ends, 
 from pinnate.shapes.mesh_polygons import unfold
 from pinnate.shapes.mesh_tree import Tree
 from pinnate.shapes.mesh_triangles import NEXT, area_vectors, lengths
+from pinnate.shapes.primitive import point_text
 
 SEAM = 5 * RESOLUTION  # the widest gap that rounding explains, over the size of the part
 PROBES = 10_000  # spread by area, and as many again by triangle, so that fine features are looked at too
@@ -26,18 +27,14 @@ def make_solid(corners: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
         start, end = vertices[edge_ends(triangles, edges.unpaired[0])]
         raise ProblemError(
             f"{name} is not closed, so it has no inside: {count:,} edges are open, such as the one from "
-            f"{_point(start)} to {_point(end)}. Export the part as a watertight solid, or fill its holes in a mesh "
-            "editor."
+            f"{point_text(start, 6)} to {point_text(end, 6)}. Export the part as a watertight solid, or fill its holes "
+            "in a mesh editor."
         )
     if (unfolded := unfold(vertices, triangles, edges.pairs, size)) is not triangles:
         triangles, edges = unfolded, find_edges(unfolded)
     triangles = _wind_outward(vertices, triangles, edges.pairs, size, name)
     used = np.bincount(triangles.ravel(), minlength=len(vertices)) > 0
     return vertices[used], (used.cumsum() - 1)[triangles].astype(np.int32)
-
-
-def _point(x: np.ndarray) -> str:
-    return "({:.6g}, {:.6g}, {:.6g})".format(*x)
 
 
 def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -101,9 +98,9 @@ def _wind_outward(vertices: np.ndarray, triangles: np.ndarray, pairs: np.ndarray
     votes = np.bincount(shells[probes], np.where(is_inward, 1, -1), minlength=shells.max() + 1)
     if (faults := is_covered | (is_inward != (votes > 0)[shells[probes]])).any():
         raise ProblemError(
-            f"The surface of {name} runs into itself near {_point(points[faults.argmax()])}, so its inside is unclear. "
-            "If it holds bodies that overlap or touch, unite them before exporting, or save each by itself and add "
-            'them: mesh("a.stl") + mesh("b.stl").'
+            f"The surface of {name} runs into itself near {point_text(points[faults.argmax()], 6)}, so its inside is "
+            "unclear. If it holds bodies that overlap or touch, unite them before exporting, or save each by itself "
+            'and add them: mesh("a.stl") + mesh("b.stl").'
         )
     return np.where((is_reversed ^ (votes > 0)[shells])[:, None], triangles[:, ::-1], triangles)
 
