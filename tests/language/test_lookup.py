@@ -127,8 +127,9 @@ def test_scattered_points(count):
     table, points, at = scattered(count, function)
     expected = interpolate.griddata(points, function(points / points.max(axis=0)), at, rescale=True)
     assert_allclose(table.evaluate(np, at.T), expected, atol=1e-12)
-    with jax.enable_x64():
-        assert_allclose(jax.jit(lambda *args: table.evaluate(jnp, args))(*at.T), expected, atol=1e-12)
+    with jax.enable_x64():  # With this many points, JAX calls back from another thread.
+        compiled = jax.jit(jax.vmap(lambda *args: table.evaluate(jnp, args)))
+        assert_allclose(compiled(*np.tile(at.T, 500)), np.tile(expected, 500), atol=1e-12)
     assert table.covers(at.T).all() and table.covers(points.T).all()
     assert (table.smoothness, table.derivative(0).smoothness) == (0, -1)
 

@@ -66,12 +66,12 @@ class Lookup:
         return replace(self, orders=tuple(order + (axis == index) for axis, order in enumerate(self.orders)))
 
     def evaluate(self, xp: Any, args: Sequence[Array]) -> Array:
-        """Where the table has no data it continues along the slope at its edge, so that training can find back."""
+        """Where the table has no data it continues along the slope at its edge, so that training finds its way back."""
         dtype = xp.result_type(*args, 1.0)
         return self._interpolant.evaluate(xp, xp.broadcast_arrays(*(xp.asarray(a, dtype) for a in args)), self.orders)
 
     def covers(self, args: Sequence[Array]) -> np.ndarray:
-        return self._interpolant.covers(np.broadcast_arrays(*(np.asarray(a, np.result_type(a, 1.0)) for a in args)))
+        return self._interpolant.covers(np.broadcast_arrays(*(np.asarray(a) * 1.0 for a in args)))
 
 
 def _distinct(name: str, points: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -141,7 +141,8 @@ class _Grid:
         lines = xp.asarray(knots, x.dtype)
         cell = xp.clip(xp.searchsorted(lines, x, side="right") - 1, 0, len(knots) - 2)
         width = lines[cell + 1] - lines[cell]
-        s = (x - lines[cell]) / xp.where(width > 0, width, 1)  # Close knots may be one number in single precision.
+        width = xp.where(width > 0, width, 1)  # Close knots may be one number in single precision.
+        s = (x - lines[cell]) / width
         inside = xp.where(s < 0, 0, xp.where(s > 1, 1, s))
         weights = []
         for step, basis in enumerate(_HERMITE if self.cubic else _LINEAR):
@@ -150,7 +151,7 @@ class _Grid:
                 weight = weight + (s - inside) * _horner(basis, 1, inside)
             elif order > 1:
                 weight = weight * _within(x, knots)
-            weights.append(weight * xp.where(width > 0, width, 1) ** (self.cubic * (step % 2) - order))
+            weights.append(weight * width ** (self.cubic * (step % 2) - order))
         return cell * (1 + self.cubic), weights
 
 
@@ -202,10 +203,7 @@ class _Triangulation:
 
     def evaluate(self, xp: Any, args: Sequence[Array], orders: Sequence[int]) -> Array:
         if xp is not np:
-            import jax
-
-            like = jax.ShapeDtypeStruct(args[0].shape, args[0].dtype)
-            return jax.pure_callback(lambda *a: self.evaluate(np, a, orders), like, *args, vmap_method="broadcast_all")
+            return self._from_jax(args, orders)
         points, simplex, _ = self._locate(args)
         transform, corners = self._mesh.transform[simplex], self._values[self._mesh.simplices[simplex]]
         slopes = np.einsum("nij,ni->nj", transform[:, :-1], corners[:, :-1] - corners[:, -1:])
@@ -214,6 +212,19 @@ class _Triangulation:
         else:
             result = (slopes / self._size)[:, np.argmax(orders)] * (sum(orders) == 1)
         return np.where(simplex >= 0, result, np.nan).astype(args[0].dtype).reshape(args[0].shape)
+
+    def _from_jax(self, args: Sequence[Array], orders: Sequence[int]) -> Array:
+        """Calls back into NumPy. Numbers cross as bytes, as JAX's own threads would round them to single precision."""
+        import jax
+
+        dtype = args[0].dtype
+        raw = [jax.lax.bitcast_convert_type(x, np.uint8) for x in args]
+
+        def on_host(*raw: Array) -> np.ndarray:
+            return self.evaluate(np, [np.ascontiguousarray(x).view(dtype) for x in raw], orders).view(np.uint8)
+
+        like = jax.ShapeDtypeStruct(raw[0].shape, np.uint8)
+        return jax.lax.bitcast_convert_type(jax.pure_callback(on_host, like, *raw, vmap_method="broadcast_all"), dtype)
 
     def _locate(self, args: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The scaled points, their simplices, and how far beyond the hull they are.

@@ -7,16 +7,19 @@ import re
 
 import numpy as np
 
-from pinnate.tables.columns import Columns
+from pinnate.tables.columns import SUMMARY, Columns
 from pinnate.tables.lines import COMMENTS, is_comment
 
 _COMMON_BLANKS = "#N/A", "N/A", "n/a", "NA", "NULL", "null", "None"
+_SUMMARY_ROW = re.compile(rf'\n(?:[^\S\n]|[;,|"])*+{SUMMARY}(?![^\s;,|"])')
 _EMPTY = "+nAn"  # NumPy reads it as NaN, and no program writes it, so it still tells that the cell was empty.
 
 
 def add_lines(columns: Columns, separator: str, row: int, block: str) -> int:
     """Adds the lines that follow `row`, and returns their number. With 0 it has added none."""
     if '"' in block and not _is_plainly_quoted(block, separator):
+        return 0
+    if len(columns.positions) < len(columns.header.cells) and _SUMMARY_ROW.search("\n" + block):
         return 0
     lines = block.split("\n")
     rows = np.arange(row + 1, row + 1 + len(lines))
@@ -33,11 +36,15 @@ def add_lines(columns: Columns, separator: str, row: int, block: str) -> int:
         return 0
     values = [cells[str(at)] for at in columns.positions]
     # A first entry in another column is the careful path's to note, and one beyond the header is its to refuse.
-    unused = [*columns.empty, *range(len(columns.header.cells), len(cells[0]))]
+    unused = [at for at in range(len(cells[0])) if _is_unused(columns, at)]
     if np.isinf(values).any() or any(text.strip() not in ("", _EMPTY) for at in unused for text in set(cells[str(at)])):
         return 0
     columns.add_block(rows, values)
     return len(lines)
+
+
+def _is_unused(columns: Columns, at: int) -> bool:
+    return at in columns.empty or at >= len(columns.header.cells)
 
 
 def _is_plainly_quoted(block: str, separator: str) -> bool:
@@ -71,9 +78,9 @@ def _parse(columns: Columns, block: str, separator: str) -> np.ndarray | None:
     """A record for each line, with a field named after each position."""
     lines, width = block.split("\n"), len(columns.header.cells)
     if separator != " " and '"' not in lines[0]:
-        width = max(width, lines[0].count(separator) + 1)  # Separators may trail.
+        width = max(*columns.positions, lines[0].count(separator)) + 1  # Separators may trail, here or in the header.
     # Text is kept only where it is still to be looked at.
-    kinds = ["O" if at in columns.empty or at >= len(columns.header.cells) else "U1" for at in range(width)]
+    kinds = ["O" if _is_unused(columns, at) else "U1" for at in range(width)]
     fields = [(str(at), "f8" if at in columns.positions else kind) for at, kind in enumerate(kinds)]
     try:
         delimiter = None if separator == " " else separator

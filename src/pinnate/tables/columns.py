@@ -1,5 +1,6 @@
 """Gathers the rows under a header into a `Table`, a cell or a block at a time."""
 
+import re
 from array import array
 from collections.abc import Sequence
 
@@ -10,6 +11,9 @@ from pinnate.tables import table
 from pinnate.tables.headers import Header
 from pinnate.tables.numbers import Numbers
 from pinnate.tables.units import are_labels
+
+SUMMARY = r"(?i:(?:grand |sub)?totals?|sum|mean|average|median|std|stdev):?"
+_SUMMARY = re.compile(SUMMARY)
 
 
 class Columns:
@@ -24,10 +28,19 @@ class Columns:
         self._names = [header.cells[at] for at in self.positions]
         self._values = [array("d") for _ in self.positions]
         self._rows = array("q")
+        self._has_kinds = False  # If even the first row is labelled `mean`, such a label tells a kind of measurement.
 
     def add_row(self, row: int, cells: Sequence[object]) -> None:
         self.add_cells(row, [cells[at] if at < len(cells) else "" for at in self.positions])
-        if self.empty and self._rows and self._rows[-1] == row:
+        if not self._rows or self._rows[-1] != row:
+            return
+        label = next((cell for cell in cells if cell != ""), "")
+        if isinstance(label, str) and _SUMMARY.fullmatch(label.strip()):
+            self._has_kinds |= len(self._rows) == 1
+            if not self._has_kinds:
+                fault = f"`{label}` looks like a summary of other rows. Delete this row, or else give it another label"
+                raise ProblemError(f"{self.path}, row {row}: {fault}.")
+        if self.empty:
             self.empty -= {at for at in self.empty if at < len(cells) and str(cells[at]).strip()}
 
     def add_cells(self, row: int, own: Sequence[object]) -> None:

@@ -77,7 +77,10 @@ def _readings(
             cells = _spaced_headings(line.strip(), width)
             fits = len(cells) == width
         else:
-            cells, more = split(line, separator, top[index + 1 : index + _LINES_OF_A_HEADER])
+            try:
+                cells, more = split(line, separator, top[index + 1 : index + _LINES_OF_A_HEADER], strict=True)
+            except csv.Error:  # A quotation mark that is never closed must not take the first numbers with it.
+                cells, _ = split(line, separator)
             if commented and not cells[0] and len(cells) == width + 1:
                 del cells[0]  # The comment sign stood apart, and heads no column.
             fits = (len(cells) > 1) == (width > 1)

@@ -12,7 +12,11 @@ BLANKS = frozenset(["", "nan", "-nan", "+nan", "na", "<na>", "n/a", "n.a.", "#n/
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(?:\d+(?:([.,])\d*)?|([.,])\d+)(?:[eEdD][-+\N{MINUS SIGN}]?\d+)?", re.ASCII)
 SPREADSHEET_ERROR = re.compile(r"#(?:N/[AD]\b|NV\b|[A-Z¡¿][A-Z/0]+[!?])|#{3,}[,;\t]")
 _MAY_BE_THOUSANDS = re.compile(r"[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}")
-_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d|\d\d?:\d\d")
+# Grouped digits are beyond doubt if a decimal mark follows, or if what parts them is never one.
+_GROUPED = re.compile(
+    r"[-+\N{MINUS SIGN}]?[1-9]\d{0,2}([.,](?=.*[.,])|[ '’\xa0\u2009\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?"
+)
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}(?![\d.,])|\d\d?:\d\d")
 _AS_PYTHON = str.maketrans(",dD\N{MINUS SIGN}", ".ee-")
 
 
@@ -34,7 +38,9 @@ class Numbers:
         match = NUMBER.fullmatch(text)
         if match is None and text.lower() in BLANKS:
             return math.nan
-        if match is None or not math.isfinite(value := float(text.translate(_AS_PYTHON))):
+        if match is None and (grouped := _GROUPED.fullmatch(text)):
+            match = NUMBER.fullmatch(text.replace(grouped[1], ""))
+        if match is None or not math.isfinite(value := float(match[0].translate(_AS_PYTHON))):
             raise cell_error(self._path, row, header, _fault(cell, text))
         if (mark := match[1] or match[2]) and mark != self.mark:
             self._meet(mark, text, row, header)
@@ -66,4 +72,4 @@ def _fault(cell: object, text: str) -> str:
         return f"{shown} is complex. Give the real and the imaginary part a column each"
     if SPREADSHEET_ERROR.match(text):
         return f"{shown} is a spreadsheet's error. Mend the formula, or empty the cell"
-    return f"{shown} is not a number. Write it like 1234.5 or 1e-3, with no unit or grouping"
+    return f"{shown} is not a number. Write it like 1234.5 or 1e-3, with no unit"

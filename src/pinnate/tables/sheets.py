@@ -3,6 +3,7 @@
 import itertools
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -26,7 +27,7 @@ def read_sheet(path: str, file: BinaryIO, wanted: Wanted, name: str | None) -> t
         place, sheet, search = _choose(path, book, wanted, name)
     except PasswordError:
         raise ProblemError(f"{path} is protected by a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise ProblemError(f"Cannot read {path} as a spreadsheet: {shorten(str(error))}. Save it as CSV.") from None
     if search.best is None:
         raise wanted.no_header(place, search.likely)
@@ -68,7 +69,7 @@ def _choose(path: str, book: CalamineWorkbook, wanted: Wanted, name: str | None)
         raise ProblemError(f"{path} has {fault}. It has {_listed(book.sheet_names)}.{hint}")
     found = []
     for title in titles:
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         found.append((title, sheet, _search(sheet, wanted)))
     best = max(_merit(search, wanted) for *_, search in found)
     found = [entry for entry in found if _merit(entry[2], wanted) == best]

@@ -15,8 +15,9 @@ from pinnate.tables.columns import Columns
 from pinnate.tables.headers import Wanted
 from pinnate.tables.lines import find_header, is_comment, split
 
-# Numbers are ASCII in every code page, so a wrong guess between these two kinds can cost no more than a name.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "mac_roman"]
+# Numbers are ASCII in every code page, so a wrong guess among these can cost no more than a name.
+NARROW_ENCODINGS = ["utf_8", "cp1252", "mac_roman"]
+WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 BLOCK = 1 << 16  # Characters. One odd line sends its whole block down the careful path.
 LONGEST_LINE = 100_000
 _SAMPLE = 1 << 18
@@ -56,8 +57,9 @@ def _encoding(path: str, file: BinaryIO) -> str:
     file.seek(0)
     if len(sample) == _SAMPLE:  # Stop between two characters, in every one of the encodings.
         sample = sample[: next((end for end in range(_SAMPLE, 0, -4) if sample[end - 1] < 0x80), None)]
+    encodings = WIDE_ENCODINGS if 0 in sample[:1024] else NARROW_ENCODINGS
     # Rows of numbers look like noise by the library's standard for prose, and must not count against UTF-8.
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1)
+    matches = from_bytes(sample, cp_isolation=encodings, threshold=100)
     match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise ProblemError(f"{path} is neither text nor a spreadsheet. Save it as CSV.")

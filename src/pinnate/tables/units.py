@@ -30,7 +30,7 @@ def without_unit(header: str) -> str:
     if match := _AFTER_SLASH.fullmatch(header):
         # `x/L` and `y/h` are ratios to a length. To read them as x and y would be wrong without a sign of it.
         is_ratio = match[2] == "L" or (match[2] in ("h", "d") and match[1].lower() not in ("t", "time"))
-        if _UNIT.fullmatch(match[2]) and not is_ratio:
+        if _UNIT.fullmatch(match[2]) and match[2].count("(") == match[2].count(")") and not is_ratio:
             return match[1]
     if match := _IN_BRACKETS.fullmatch(header):
         inside = match[3][1:-1]
