@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pinnate.errors import ProblemError
-from pinnate.geometry import Box, Coordinate
+from pinnate.geometry import Coordinate, Domain
 from pinnate.language import Scope, Source
 
-BOX = Box((Coordinate("x", 0, 1), Coordinate("y", 0, 0.3), Coordinate("t", 0, 5)))
+BOX = Domain((Coordinate("x", 0, 1), Coordinate("y", 0, 0.3), Coordinate("t", 0, 5)))
 
 
 def place(text, box=BOX):
@@ -29,10 +29,10 @@ def test_the_boundary_is_the_spatial_faces_with_outward_normals():
 
 
 def test_periodic_faces_are_no_boundary():
-    box = Box((Coordinate("x", 0, 1, periodic=True), Coordinate("y", 0, 1)))
+    box = Domain((Coordinate("x", 0, 1, periodic=True), Coordinate("y", 0, 1)))
     assert place("on boundary", box) == place("on y = 0 or y = 1", box)
     with pytest.raises(ProblemError, match="no `boundary`"):
-        place("on boundary", Box(box.coordinates[:1]))
+        place("on boundary", Domain(box.coordinates[:1]))
 
 
 @pytest.mark.parametrize(
@@ -88,8 +88,8 @@ def test_a_tiny_set_that_cannot_be_enclosed_is_not_taken_for_empty():
         ("on x = 0 and x = 1", "no point"),
         ("in x > 1", "no point"),
         ("in x^2 + y^2 > 2", "no point"),
-        ("on x = y", "slanted"),
-        ("on x^2 = 1", "one coordinate at a constant"),
+        ("on x = t", "cannot move"),
+        ("on t^2 = 1", "one coordinate at a constant"),
         ("on x", "a condition is needed"),
         ("on boundry", "Did you mean `boundary`"),
     ],
@@ -100,7 +100,7 @@ def test_refusal(text, says):
 
 
 def test_a_place_cannot_split_without_limit():
-    box = Box(tuple(Coordinate(f"x{i}", 0, 1) for i in range(30)))
+    box = Domain(tuple(Coordinate(f"x{i}", 0, 1) for i in range(30)))
     with pytest.raises(ProblemError, match="too many pieces"):
         place("on " + " and ".join(f"(x{i} = 0 or x{i} = 1)" for i in range(30)), box)
 
@@ -111,7 +111,7 @@ def test_contains_and_normal_allow_for_rounding():
     np.testing.assert_array_equal(BOX.normal(x), [[0, 1, 0], [np.nan] * 3, [-1, 0, 0], [np.nan] * 3, [np.nan] * 3])
 
 
-SQUARE = Box((Coordinate("x", 0, 1), Coordinate("y", 0, 1)))
+SQUARE = Domain((Coordinate("x", 0, 1), Coordinate("y", 0, 1)))
 ATOMS = {
     "x < 0.25": lambda x, y: x < 0.25,
     "x >= 0.5": lambda x, y: x >= 0.5,

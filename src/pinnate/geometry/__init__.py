@@ -1,7 +1,10 @@
 """The domain, and the places in it where equations hold."""
 
-from pinnate.geometry.box import Box
 from pinnate.geometry.coordinate import Coordinate
+from pinnate.geometry.domain import Domain
 from pinnate.geometry.place import Patch, Place
+from pinnate.geometry.solids import solid_of
 
-__all__ = ["Box", "Coordinate", "Patch", "Place"]
+Box = Domain
+
+__all__ = ["Box", "Coordinate", "Domain", "Patch", "Place", "solid_of"]

@@ -34,6 +34,13 @@ def too_intricate() -> ExpressionError:
     return ExpressionError(f"this place has too many pieces: the limit is {MOST_CELLS:,}")
 
 
+def moving_surface() -> ExpressionError:
+    return ExpressionError(
+        "a surface cannot move or depend on a parameter. Unless it lies in two or three coordinates of space, where it "
+        "may be slanted or curved, a slice must fix one coordinate at a constant, as in `x = 1`"
+    )
+
+
 class Cells:
     """Splits conditions into cells, which may overlap."""
 
@@ -68,11 +75,11 @@ class Cells:
         return tuple(
             algebra.compare("eq", coordinate(axis), constant(end))
             for axis, c in enumerate(self.coordinates)
-            if not c.is_time and not c.periodic
+            if c.is_space and not c.periodic
             for end in (c.low, c.high)
         )
 
-    def _root(self, level: Node) -> tuple[int, float, float] | None:
+    def root(self, level: Node) -> tuple[int, float, float] | None:
         """The axis, the zero and the slope of an expression that is linear in one coordinate."""
         if len(axes := axes_in(level)) != 1 or any(node.op not in _RATIONAL for node in walk([level])):
             return None
@@ -90,12 +97,9 @@ class Cells:
     def _slice(self, level: Node, holds: bool) -> list[Cell]:
         if level.is_literal:
             return [Cell()] if (level is ZERO) == holds else []
-        root = self._root(level)
+        root = self.root(level)
         if root is None:
-            raise ExpressionError(
-                "a slice must fix one coordinate at a constant, as in `x = 1`. This version does not support "
-                "slanted, curved or moving surfaces"
-            )
+            raise moving_surface()
         axis, at, _ = root
         if holds:
             return self._clipped(axis, (at, 0), (at, 0))
@@ -110,7 +114,7 @@ class Cells:
         inequality = algebra.compare("lt" if strict else "le", a, b)
         if inequality.is_literal:
             return self.where(inequality)
-        root = self._root(algebra.sub(a, b))
+        root = self.root(algebra.sub(a, b))
         if root is None:
             return [Cell((), (inequality,))]
         axis, at, slope = root

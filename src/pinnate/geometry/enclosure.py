@@ -1,10 +1,9 @@
-"""Shrink a patch round its curved inequalities, so that a small disk is not starved of points."""
+"""Shrink a box round its curved inequalities, so that a small disk is not starved of points."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from pinnate.geometry.place import Patch
 from pinnate.language.nodes import Node, axes_in, walk
 from pinnate.language.operations import OPERATIONS
 
@@ -15,11 +14,11 @@ _INCREASING = ("exp", "log", "sqrt", "tanh", "atan", "sinh")
 _Range = tuple[np.ndarray, np.ndarray]
 
 
-def enclose(patch: Patch, inequalities: Sequence[Node]) -> Patch | None:
+def enclose(box: np.ndarray, inequalities: Sequence[Node]) -> np.ndarray | None:
     """Cut off the slabs at each end in which interval arithmetic proves an inequality false. None if all are."""
-    low, high = np.array(patch.low, float), np.array(patch.high, float)
+    low, high = np.array(box, float)
     steps = walk(side for inequality in inequalities for side in inequality.args)
-    axes = sorted({axis for inequality in inequalities for axis in axes_in(inequality)} & set(patch.free))
+    axes = sorted({axis for inequality in inequalities for axis in axes_in(inequality) if low[axis] < high[axis]})
     for _ in range(_ROUNDS if len(axes) * len(steps) < 2000 else 0):
         before = high - low
         for axis in axes:
@@ -35,7 +34,7 @@ def enclose(patch: Patch, inequalities: Sequence[Node]) -> Patch | None:
                 low[axis], high[axis] = cuts[possible[0]], cuts[possible[-1] + 1]
         if (high - low >= 0.8 * before).all():
             break
-    return Patch(tuple(low.tolist()), tuple(high.tolist()))
+    return np.array([low, high])
 
 
 def _ranges(steps: list[Node], lows: np.ndarray, highs: np.ndarray) -> dict[Node, _Range]:

@@ -1,6 +1,7 @@
 """Cells that may overlap, to patches that do not."""
 
 import math
+import operator
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,18 +32,16 @@ def patches_of(cells: Sequence[Cell], coordinates: Sequence[Coordinate], budget:
     for patch in closed:
         if len(patch.free) < dimension:
             dimension, larger = len(patch.free), [kept for plane in planes.values() for kept in plane]
-        if any(_contains(other, patch) for other in larger):
+        if any(encloses(other, patch) for other in larger):
             continue
         plane = planes[patch.fixed]
-        pieces = [patch]
-        for other in plane:
-            pieces = [rest for piece in pieces for rest in _without(piece, other, budget)]
-        plane += pieces
+        plane += outside(patch, plane, budget)
         if len(plane) > MOST_CELLS:
             raise too_intricate()
     patches = sorted((patch for plane in planes.values() for patch in plane), key=lambda p: (p.low, p.high))
+    patches = [patch if patch.mask is None else replace(patch, fill=_fill(patch, budget)) for patch in patches]
     # In many dimensions a product of small fractions can underflow.
-    sizes = [max(_size(patch, coordinates, budget), 1e-300) for patch in patches]
+    sizes = [max(size_of(patch, coordinates), 1e-300) for patch in patches]
     whole = math.fsum(sizes)
     return tuple(
         replace(patch, share=size / whole, normal=_normal(patch, coordinates))
@@ -55,9 +54,12 @@ def _closure(cell: Cell, coordinates: Sequence[Coordinate], budget: Budget) -> P
     low, high = [c.low for c in coordinates], [c.high for c in coordinates]
     for axis, interval in cell.intervals:
         low[axis], high[axis] = interval.low[0], interval.high[0]
-    patch = enclose(Patch(tuple(low), tuple(high)), cell.curved) if cell.curved else Patch(tuple(low), tuple(high))
-    if patch is None or not cell.curved:
-        return patch
+    if not cell.curved:
+        return Patch(tuple(low), tuple(high))
+    box = enclose(np.array([low, high]), cell.curved)
+    if box is None:
+        return None
+    patch = Patch(tuple(box[0].tolist()), tuple(box[1].tolist()))
     masked = replace(patch, mask=Formula(algebra.logical("and", *cell.curved)))
     if _samples(masked, budget).any():
         return masked
@@ -73,19 +75,32 @@ def _samples(patch: Patch, budget: Budget) -> np.ndarray:
     return patch.map(np.random.default_rng(0).random((_SAMPLES, len(patch.free))))[2]
 
 
-def _contains(outer: Patch, inner: Patch) -> bool:
+def encloses(outer: Patch, inner: Patch) -> bool:
     ends = zip(outer.low, inner.low, inner.high, outer.high, strict=True)
     return outer.mask in (None, inner.mask) and all(a <= b and c <= d for a, b, c, d in ends)
 
 
+def shared(patch: Patch, box: Patch) -> Patch | None:
+    """The part of a patch in a closed box, unless that is of lower dimension."""
+    part = replace(patch, low=tuple(map(max, patch.low, box.low)), high=tuple(map(min, patch.high, box.high)))
+    return part if part.free == patch.free and all(map(operator.le, part.low, part.high)) else None
+
+
+def outside(patch: Patch, others: Sequence[Patch], budget: Budget) -> list[Patch]:
+    """What is left of a patch outside others in the same plane."""
+    pieces = [patch]
+    for other in others:
+        pieces = [rest for piece in pieces for rest in _without(piece, other, budget)]
+    return pieces
+
+
 def _without(patch: Patch, other: Patch, budget: Budget) -> list[Patch]:
-    """What is left of a patch outside another in the same plane."""
     budget.spend(1)
     if any(patch.high[axis] <= other.low[axis] or other.high[axis] <= patch.low[axis] for axis in patch.free):
         return [patch]
     if other.mask not in (None, patch.mask):
-        outside = algebra.logical("not", _membership(other))
-        rest = replace(patch, mask=Formula(algebra.logical("and", outside, *([patch.mask.node] if patch.mask else []))))
+        beyond = algebra.logical("not", _membership(other))
+        rest = replace(patch, mask=Formula(algebra.logical("and", beyond, *([patch.mask.node] if patch.mask else []))))
         return [rest] if _samples(rest, budget).any() else []
     pieces = []
     for axis in patch.free:
@@ -109,14 +124,20 @@ def _with(values: tuple[float, ...], axis: int, value: float) -> tuple[float, ..
     return (*values[:axis], value, *values[axis + 1 :])
 
 
-def _size(patch: Patch, coordinates: Sequence[Coordinate], budget: Budget) -> float:
-    kept = 1.0 if patch.mask is None else max(float(_samples(patch, budget).mean()), 1 / _SAMPLES)
-    return kept * math.prod((patch.high[axis] - patch.low[axis]) / coordinates[axis].length for axis in patch.free)
+def _fill(patch: Patch, budget: Budget) -> float:
+    return max(float(_samples(patch, budget).mean()), 1 / _SAMPLES)
+
+
+def size_of(patch: Patch, coordinates: Sequence[Coordinate]) -> float:
+    """In coordinates scaled to the unit box."""
+    return patch.fill * math.prod(
+        (patch.high[axis] - patch.low[axis]) / coordinates[axis].length for axis in patch.free
+    )
 
 
 def _normal(patch: Patch, coordinates: Sequence[Coordinate]) -> tuple[float, ...] | None:
     normal = tuple(
-        0.0 if c.is_time or c.periodic or low < high else float((low == c.high) - (low == c.low))
+        0.0 if not c.is_space or c.periodic or low < high else float((low == c.high) - (low == c.low))
         for c, low, high in zip(coordinates, patch.low, patch.high, strict=True)
     )
     return normal if sum(map(abs, normal)) == 1 else None
