@@ -9,17 +9,19 @@ import numpy as np
 from pinnate.geometry.coordinate import Coordinate
 from pinnate.geometry.piece import Piece
 from pinnate.geometry.selection import Selection
-from pinnate.geometry.space import Space
-from pinnate.geometry.survey import lattice
+from pinnate.geometry.space import OFF_CENTRE, Space, block
 from pinnate.geometry.sweep import Strips, Sweep, strips
 from pinnate.geometry.trimming import pieces_of
 from pinnate.language.nodes import BOUNDARY
-from pinnate.shapes import Face, Primitive, Solid
+from pinnate.shapes import Intersection, Primitive, Solid
 from pinnate.shapes.curves import Curve, segments
-from pinnate.shapes.pairs import box_of, meets
-from pinnate.shapes.surfaces import Flat, Lid, Sphere, Tube, Window
+from pinnate.shapes.gauss import lattice
+from pinnate.shapes.pairs import box_of, meets, widened
+from pinnate.shapes.surfaces import Flat, Lid, Sphere, Tube
 
 _SAMPLES = 4181
+_SPARSE = 0.02  # Below this fill, drawing points in the bounding box is too wasteful.
+_MOST_HALVINGS = 5
 _MOST_OUTLINES = 150  # Slabs grow as the square of this. Past it, an even grid of lines does as well.
 
 
@@ -59,6 +61,21 @@ class Body:
         sides = self.bounds[1] - self.bounds[0]
         inside = self.solid.contains(self.bounds[0] + sides * lattice(_SAMPLES, len(sides)))
         return float(inside.mean() if inside.sum() > 100 else max(self.rule(4)[1].sum() / sides.prod(), 1e-12))
+
+    @cached_property
+    def tiles(self) -> list["Body"]:
+        """Itself; or, if it is thin or in distant parts, pieces of it that fill their own boxes far better."""
+        tiles = [self]
+        for _ in range(_MOST_HALVINGS if self.fill < _SPARSE else 0):
+            tiles = [half for tile in tiles for half in (tile._halves() if tile.fill < 4 * _SPARSE else [tile])]
+        taken = sum(np.ptp(tile.bounds, axis=0).prod() for tile in tiles)
+        return tiles if 0 < taken < np.ptp(self.bounds, axis=0).prod() / 3 else [self]
+
+    def _halves(self) -> list["Body"]:
+        axis = np.argmax(self.bounds[1] - self.bounds[0])
+        boxes = np.array([widened(self.bounds, 0.01 * (self.bounds[1] - self.bounds[0]))] * 2)
+        boxes[0, 1, axis] = boxes[1, 0, axis] = self.bounds[0, axis] + OFF_CENTRE * np.ptp(self.bounds[:, axis])
+        return [half for box in boxes if (half := Body(self.space, Intersection(block(box), self.solid))).skin]
 
     def contains(self, x: np.ndarray) -> np.ndarray:
         """Which points are inside, or on its surface to rounding."""
@@ -100,7 +117,7 @@ class Body:
     @cached_property
     def _outlines(self) -> tuple[list[Curve], bool, bool]:
         """Seen along z: the curves across which its depth is not smooth; whether those are all; whether it is round."""
-        faces = list(dict.fromkeys(_whole(piece) for piece in self.skin))
+        faces = list(dict.fromkeys(piece.whole for piece in self.skin))
         curved = [face for face in faces if isinstance(face, Sphere | Tube)]
         rounded = any(isinstance(face, Sphere) or np.abs(face.direction[:2]).any() for face in curved)
         curves = [curve for face in faces for curve in face.outline()]
@@ -116,10 +133,6 @@ class Body:
             curve for curve in dict.fromkeys(curves) if meets(curve.bounds, self.bounds[:, :2], self.space.margin)
         ]
         return (curves, exact, rounded) if len(curves) <= _MOST_OUTLINES else ([], False, False)
-
-
-def _whole(piece: Piece) -> Face:
-    return piece.face.whole if isinstance(piece.face, Window) else piece.face
 
 
 def _walled(space: Space) -> Space:
@@ -138,9 +151,9 @@ def lines_through(primitives: Sequence[Primitive], x: np.ndarray, axis: int, end
     across = np.delete(x, axis, axis=1)[:, None]
     for primitive in primitives:
         close = np.flatnonzero(meets(across, np.delete(primitive.bounds, axis, axis=1)))
-        for block in np.array_split(close, 1 + len(close) // 4096):  # A search along each line takes memory.
-            line, position = primitive.crossings(x[block], axis)
-            cuts.append((block[line], position))
+        for some in np.array_split(close, 1 + len(close) // 4096):  # A search along each line takes memory.
+            line, position = primitive.crossings(x[some], axis)
+            cuts.append((some[line], position))
     line, position = map(np.concatenate, zip(*cuts, strict=True))
     return strips(line, position, len(x), ends, margin)
 

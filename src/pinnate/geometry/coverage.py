@@ -21,7 +21,7 @@ from pinnate.shapes.contours import Contour
 from pinnate.shapes.curves import Arc, Chain, Curve
 from pinnate.shapes.pairs import meets
 from pinnate.shapes.primitive import point_text
-from pinnate.shapes.surfaces import Flat, Sphere, Tube, Window
+from pinnate.shapes.surfaces import Flat, Sphere, Tube
 
 
 def bare_walls(domain: Aligned, patches: Sequence[Patch]) -> Iterator[Patch]:
@@ -91,7 +91,7 @@ def _curve(curve: Curve, piece: Piece) -> str:
 
 
 def _surface(piece: Piece) -> str:
-    face = piece.face.whole if isinstance(piece.face, Window) else piece.face
+    face = piece.whole
     if isinstance(face, Sphere):
         whole = f"the sphere of radius {face.radius:.6g} about {_point(face.centre, piece)}"
     elif isinstance(face, Tube):
@@ -101,6 +101,8 @@ def _surface(piece: Piece) -> str:
         return f"the flat face about {_point(piece.bounds.mean(axis=0), piece)} that faces {point_text(piece.sign * face.normal, 3)}"
     else:
         whole = "the curved surface" if isinstance(piece.owner, Level) else "the surface of the mesh"
+        for axis in np.flatnonzero(piece.bounds[0] == piece.bounds[1]):
+            return f"the face of the mesh at {piece.space.coordinates[axis].name} = {piece.bounds[0, axis]:.6g}"
     if piece.fill == 1 and face is piece.face and isinstance(face, Sphere | Tube):
         return whole
     return f"{whole}, between " + " and ".join(point_text(_tidy(end, piece.space.size), 3) for end in piece.bounds)

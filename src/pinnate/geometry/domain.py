@@ -7,16 +7,21 @@ from functools import cached_property
 
 import numpy as np
 
+from pinnate.errors import ProblemError
 from pinnate.geometry.aligned import Aligned
+from pinnate.geometry.body import Body
 from pinnate.geometry.cells import Cell, Cells, Interval
 from pinnate.geometry.coordinate import Coordinate
+from pinnate.geometry.corners import Vertex, corners_of
 from pinnate.geometry.coverage import bare_pieces, bare_walls, words_for
+from pinnate.geometry.holes import Hole, holes_of
 from pinnate.geometry.logic import TRUE, all_of, atoms_of
 from pinnate.geometry.patches import patches_of, shared
 from pinnate.geometry.place import Patch, Place
 from pinnate.geometry.quadrature import Rule, rule_of
 from pinnate.geometry.rim import points_near
 from pinnate.geometry.shaped import Shaped
+from pinnate.geometry.triangulation import intervals, simplices
 from pinnate.language import algebra
 from pinnate.language.limits import Budget
 from pinnate.language.nodes import BOUNDARY, Node, axes_in, constant, coordinate, walk
@@ -138,6 +143,29 @@ class Domain:
         if (place, order) not in self._rules:
             self._rules[place, order] = rule_of(place, self._shaped.space, order)
         return self._rules[place, order]
+
+    @cached_property
+    def corners(self) -> list[Vertex]:
+        """In two dimensions of space each corner of the boundary, and in three each straight edge."""
+        return list(dict.fromkeys(vertex for body in self._bodies for vertex in corners_of(body)))
+
+    @cached_property
+    def holes(self) -> list[Hole]:
+        """Each cavity, and each concave piece of the boundary that is part of an ellipse, a ball or a cylinder."""
+        return list(dict.fromkeys(hole for body in self._bodies for hole in holes_of(body)))
+
+    def cells(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Points in space, and about `count` simplices of them that fill the domain as it is at its first time."""
+        axes = self._shaped.space.axes
+        if len(axes) == 1:
+            return intervals(sorted({(p.low[axes[0]], p.high[axes[0]]) for p in self.interior.patches}), count)
+        if not self._bodies:
+            raise ProblemError("only a domain with one, two or three coordinates of space can be filled with cells")
+        return simplices(self._bodies[0], count)
+
+    @property
+    def _bodies(self) -> list[Body]:
+        return [body for _, body in self._shaped.slabs] if self._shaped.space.has_solids else []
 
     @cached_property
     def _rules(self) -> dict[tuple[Place, int], Rule]:

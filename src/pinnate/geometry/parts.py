@@ -1,19 +1,18 @@
 """The parts of space that a condition holds, and the patches that they make with a box of times and parameters."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pinnate.geometry.body import Body, lines_through
-from pinnate.geometry.logic import all_of, atoms_of, bulk
+from pinnate.geometry.logic import all_of, bulk
 from pinnate.geometry.piece import Footprint, Piece
 from pinnate.geometry.place import Patch
 from pinnate.geometry.selection import Selection, Within
 from pinnate.geometry.solids import solid_in
 from pinnate.geometry.space import Space
-from pinnate.geometry.survey import lattice
 from pinnate.geometry.trimming import pieces_of, trimmed
 from pinnate.language import Formula
 from pinnate.language.nodes import BOUNDARY, Node, shape
@@ -21,6 +20,7 @@ from pinnate.language.source import ExpressionError
 from pinnate.shapes import HalfSpace, Solid
 from pinnate.shapes.combinations import holds, intersection
 from pinnate.shapes.curves import Chain, Curve, norm
+from pinnate.shapes.gauss import lattice
 from pinnate.shapes.meeting import meetings
 from pinnate.shapes.pairs import meets
 from pinnate.shapes.surfaces import Flat
@@ -164,7 +164,7 @@ def parts_in(patch: Patch, space: Space) -> tuple[list[Part], tuple[Node, ...]]:
     if patch.face is not None:
         return [patch.face], moving
     spatial = all_of(mask for mask in masks if mask not in moving)
-    solid = solid_in(space, spatial) if all(atom.op != "eq" for atom in atoms_of(spatial)) else True
+    solid = solid_in(space, spatial)
     bounds = np.array([patch.low, patch.high], float)[:, space.axes]
     normal = None if patch.normal is None else np.array(patch.normal)[space.axes]
     fixed = np.flatnonzero(bounds[0] == bounds[1])
@@ -185,7 +185,9 @@ def flat_pieces(space: Space, bounds: np.ndarray, normal: np.ndarray | None, sol
     return trimmed(piece, Within(solid, piece)) if isinstance(solid, Solid) else [piece] * solid
 
 
-def spots_within(spot: Spot, space: Space, solid: Solid | bool, contains) -> list[Spot]:  # type: ignore[no-untyped-def]
+def spots_within(
+    spot: Spot, space: Space, solid: Solid | bool, contains: Callable[[np.ndarray], np.ndarray]
+) -> list[Spot]:
     """What a solid holds of a point or a segment."""
     if (spot.bounds[0] == spot.bounds[1]).all():
         return [spot] * int(contains(spot.bounds[:1])[0])

@@ -9,10 +9,11 @@ import numpy as np
 
 from pinnate.geometry.space import Space
 from pinnate.shapes import Face, Primitive, Solid
-from pinnate.shapes.curves import Chain
+from pinnate.shapes.curves import Chain, Curve, norm
+from pinnate.shapes.gauss import lattice
 from pinnate.shapes.pairs import common, meets, widened
 from pinnate.shapes.solid import ByValue, Chart
-from pinnate.shapes.surfaces import Flat
+from pinnate.shapes.surfaces import Flat, Window
 
 # What a judge says of a point. It may also say 1 or -1: keep it, with the face's normal or with the opposite.
 DROP, KEEP = 0, 2
@@ -53,8 +54,20 @@ class Piece:
     @cached_property
     def area(self) -> float:
         """Of the whole face."""
-        unit, weights = self.face.rule(8)
+        unit, weights = self.face.rule(16) if isinstance(self.face, Curve) else (lattice(89, 2), np.full(89, 1 / 89))
         return float(weights @ self.face.map(unit)[2])
+
+    @property
+    def whole(self) -> Face:
+        """The primitive's face, if this one is a window on it."""
+        return self.face.whole if isinstance(self.face, Window) else self.face
+
+    @cached_property
+    def lengths(self) -> list[float]:
+        """Of the two lines through the middle of a face in three dimensions, one along each unit axis."""
+        steps, middle = np.linspace(0, 1, 9), np.full(9, 0.5)
+        lines = (self.face.map(np.stack(unit, axis=1))[0] for unit in ((steps, middle), (middle, steps)))
+        return [float(norm(np.diff(line, axis=0)).sum()) for line in lines]
 
     @property
     def size(self) -> float:
@@ -79,6 +92,9 @@ class Piece:
             kept[kept] = judge(x[kept], normal[kept]) == verdict
         return kept
 
+    def keeps_unit(self, unit: np.ndarray) -> np.ndarray:
+        return self.keeps(*self.face.map(unit)[:2])
+
     def touches(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which points are on it, to rounding, and its normals there."""
         margin = self.space.margin
@@ -97,8 +113,8 @@ class Piece:
         on[close[hit]], normal[close[hit]] = self.keeps(at, facing), self.sign * facing
         return on, normal
 
-    def surroundings(self, margins: float = 4) -> np.ndarray:
-        return widened(self.bounds, margins * self.space.margin)
+    def surroundings(self) -> np.ndarray:
+        return widened(self.bounds, 4 * self.space.margin)
 
 
 class Footprint(ByValue, Solid):

@@ -1,7 +1,6 @@
 """Nodes and weights for integrals over the coordinates of space, in true units. No node is outside the closed domain."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,22 +9,16 @@ from pinnate.geometry.body import Body
 from pinnate.geometry.parts import Part, parts_in
 from pinnate.geometry.piece import Piece
 from pinnate.geometry.place import Patch, Place
+from pinnate.geometry.scan import searched_rule
 from pinnate.geometry.space import Space
-from pinnate.geometry.survey import lattice
-from pinnate.geometry.sweep import divided, strips
 from pinnate.geometry.trimming import sweep_of
 from pinnate.language import Formula
-from pinnate.shapes.curves import Curve, norm
-from pinnate.shapes.gauss import tensor_rule
-from pinnate.shapes.roots import changes
+from pinnate.shapes.curves import Curve
+from pinnate.shapes.gauss import lattice, tensor_rule
 from pinnate.shapes.solid import Chart
 from pinnate.shapes.surfaces import Flat
 
-_Keeps = Callable[[np.ndarray], np.ndarray]
-_UNIT = np.array([0.0, 1.0])
-_ROUNDING = 1e-7  # of a unit coordinate; a judge cannot resolve much less
 _MOST_NODES = 1 << 18  # for a box of many dimensions
-_MOST_EVENTS = 256
 
 
 class Rule(NamedTuple):
@@ -109,54 +102,19 @@ def _part_rule(part: Part, space: Space, order: int) -> Rule:
 
 def _unit_rule(piece: Piece, order: int) -> tuple[np.ndarray, np.ndarray]:
     face, size = piece.face, piece.space.size
-
-    def keeps(unit: np.ndarray) -> np.ndarray:
-        return piece.keeps(*face.map(unit)[:2])
-
     if isinstance(face, Curve):
         return face.rule(8 + _count(order, piece.area / size) + order // 4)
     if not isinstance(face, Chart):
         unit, weights = face.rule(2 * order if piece.fill < 1 else order)
-        kept = keeps(unit)
+        kept = piece.keeps_unit(unit)
         return unit[kept], weights[kept]
-    # The lengths of the two lines through the middle of the face say how many nodes each direction needs.
-    steps, middle = np.linspace(0, 1, 9), np.full(9, 0.5)
-    lines = (face.map(np.stack(unit, axis=1))[0] for unit in ((steps, middle), (middle, steps)))
-    counts = [
-        _count(order, norm(np.diff(line, axis=0)).sum() / size) + 8 * (not isinstance(face, Flat)) for line in lines
-    ]
+    counts = [_count(order, length / size) + 8 * (not isinstance(face, Flat)) for length in piece.lengths]
     if not piece.clauses:
         return tensor_rule(counts)
     if isinstance(face, Flat) and (sweep := sweep_of(piece, piece.cutters)):
         sides = face.span[1] - face.span[0]
-        local, weights = sweep.rule(lambda at: keeps((at - face.span[0]) / sides), order, sides * order / counts)
+        local, weights = sweep.rule(
+            lambda at: piece.keeps_unit((at - face.span[0]) / sides), order, sides * order / counts
+        )
         return (local - face.span[0]) / sides, weights / sides.prod()
-    return _searched_rule(keeps, order, counts)
-
-
-def _searched_rule(keeps: _Keeps, order: int, counts: list[int]) -> tuple[np.ndarray, np.ndarray]:
-    """A rule on the kept part of the unit square, whose edges are found by bisection along lines of the second axis."""
-    samples = np.clip(np.linspace(0, 1, max(129, 2 * order + 1)), _ROUNDING, 1 - _ROUNDING)
-    _, u, outer = divided(_events(keeps, samples), _UNIT, _ROUNDING).rule(2 * order, order / counts[0], True)
-    line, v = changes(lambda own, at: keeps(np.stack([u[own], at], axis=1)), len(u), samples, bits=24)
-    found = strips(line, v, len(u), _UNIT, _ROUNDING)
-    found = found.only(keeps(np.stack([u[found.line], found.inner], axis=1)))
-    line, v, inner = found.rule(order, order / counts[1], True)
-    unit = np.stack([u[line], v], axis=1)
-    kept = keeps(unit)  # A hole between two samples was not seen.
-    return unit[kept], (outer[line] * inner)[kept]
-
-
-def _events(keeps: _Keeps, samples: np.ndarray) -> np.ndarray:
-    """Where, along the first axis, the kept intervals of the second change in number or jump."""
-    low, width, ways = np.array([_ROUNDING]), 1 - 2 * _ROUNDING, len(samples) - 1
-    while width > _ROUNDING / 10 and len(low):
-        width /= ways
-        u = low[:, None] + width * np.arange(ways + 1)
-        grid = np.stack(np.broadcast_arrays(u[..., None], samples), axis=-1)
-        kept = keeps(grid.reshape(-1, 2)).reshape(grid.shape[:-1])
-        edges = np.diff(kept, axis=2).sum(axis=2)
-        changed = np.diff(kept, axis=1)
-        event = (np.diff(edges, axis=1) != 0) | (changed[..., 1:] & changed[..., :-1]).any(axis=2)
-        low, ways = u[:, :-1][event][:_MOST_EVENTS], 4
-    return low + width / 2
+    return searched_rule(piece, order, counts)

@@ -85,6 +85,7 @@ class Shaped:
 
     def extruded(self, parts: Iterable[Part], ends: np.ndarray, moving: Sequence[Node] = ()) -> list[Patch]:
         fractions = ((ends[1] - ends[0]) / (self.ends[1] - self.ends[0]))[self.others]
+        parts = (tile for part in parts for tile in (part.tiles if isinstance(part, Body) else [part]))
         patches = filter(None, (patch_of(part, self.space, ends, moving) for part in parts))
         return [replace(patch, share=patch.share * float(fractions[fractions > 0].prod())) for patch in patches]
 

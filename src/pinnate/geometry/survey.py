@@ -7,6 +7,7 @@ import numpy as np
 
 from pinnate.geometry.piece import DROP, Judge, Piece
 from pinnate.shapes.curves import norm
+from pinnate.shapes.gauss import lattice
 from pinnate.shapes.pairs import box_of, meets
 from pinnate.shapes.solid import Chart
 from pinnate.shapes.surfaces import Flat, Window
@@ -16,13 +17,6 @@ _SAMPLES = 1597  # a Fibonacci number, so that the lattice is even
 _FULL_ENOUGH = 0.2
 _MOST_HALVINGS = 3
 _SQUARE = np.array([[0.0, 0.0], [1.0, 1.0]])
-
-
-def lattice(count: int, dimension: int) -> np.ndarray:
-    """Evenly spread points of the open unit cube."""
-    primes = [k for k in range(2, 8 * dimension) if all(k % j for j in range(2, int(k**0.5) + 1))]
-    steps = np.array([1 / count, (5**0.5 - 1) / 2, *np.sqrt(primes)])[:dimension]
-    return (np.arange(count)[:, None] + 0.5) * steps % 1
 
 
 def surveyed(piece: Piece, judge: Judge) -> Iterator[tuple[int, Piece]]:

@@ -102,5 +102,5 @@ def _flat_parts(piece: Piece, face: Flat, judge: Judge, sweep: Sweep) -> Iterato
             area = sweep.rule(
                 lambda local, wanted=verdict: verdicts_at(local) == wanted, 4, 4 * np.ptp(face.span, axis=0)
             )[1].sum()
-            part = replace(part, clauses=(*piece.clauses, (judge, verdict)), fill=min(area / sides.prod(), 1.0))
+            part = replace(part, clauses=(*piece.clauses, (judge, verdict)), fill=min(float(area / sides.prod()), 1.0))
         yield verdict, part

@@ -98,9 +98,9 @@ class Chain(Curve):
         along = (unit[:, 0] - self.knots[own]) * self.length / self.lengths[own]
         return self.vertices[own] + along[:, None] * self.steps[own], self.normals[own], np.full(len(own), self.length)
 
-    def nearest(self, x: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
+    def nearest(self, x: np.ndarray, reach: float | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each point's distance, which may be given as infinite past `reach`, and its nearest unit point."""
-        point, own = overlapping(x[:, None], self.boxes, reach)
+        point, own = overlapping(x[:, None] + np.multiply.outer(reach, [[-1], [1]]), self.boxes)
         offset = x[point] - self.vertices[own]
         along = np.clip((offset * self.steps[own]).sum(axis=1) / self.lengths[own] ** 2, 0, 1)
         gap = norm(offset - along[:, None] * self.steps[own])

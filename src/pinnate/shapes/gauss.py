@@ -1,4 +1,4 @@
-"""Gauss rules on the unit interval, on cubes, and on many intervals at once."""
+"""Gauss rules on the unit interval, on cubes, and on many intervals at once; and a lattice for where they fail."""
 
 from collections.abc import Sequence
 from functools import cache, reduce
@@ -22,6 +22,13 @@ def tensor_rule(counts: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     nodes, weights = zip(*map(gauss, counts), strict=True)
     grid = np.stack(np.meshgrid(*nodes, indexing="ij"), axis=-1)
     return grid.reshape(-1, len(counts)), reduce(np.multiply.outer, weights).ravel()
+
+
+def lattice(count: int, dimension: int) -> np.ndarray:
+    """Evenly spread points of the open unit cube."""
+    primes = [k for k in range(2, 8 * dimension) if all(k % j for j in range(2, int(k**0.5) + 1))]
+    steps = np.array([1 / count, (5**0.5 - 1) / 2, *(prime**0.5 for prime in primes if prime != 5)])[:dimension]
+    return (np.arange(count)[:, None] + 0.5) * steps % 1
 
 
 def spread(

@@ -67,3 +67,13 @@ def spanned(positions: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[np.nda
     counts = last - first
     interval = np.repeat(np.arange(len(a)), counts)
     return order[np.arange(len(interval)) + (last - np.cumsum(counts))[interval]], interval
+
+
+def components(count: int, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+    """For each of some things that are linked in pairs, the lowest index among those that it is connected to."""
+    group = np.arange(count)
+    while (group[i] != group[j]).any():
+        np.minimum.at(group, np.maximum(group[i], group[j]), np.minimum(group[i], group[j]))
+        while (group[group] != group).any():
+            group = group[group]
+    return group
