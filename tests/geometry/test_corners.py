@@ -82,6 +82,14 @@ def test_the_edge_of_a_bracket_however_it_is_made(text, solid):
     )
 
 
+def test_a_flat_face_of_a_mesh_is_a_plain_patch_and_a_cut_is_exact():
+    whole = domain(CUBE, s=Union(mesh_of((0, 0, 0), (1, 0.25, 0.5)), mesh_of((0, 0, 0), (0.25, 1, 0.5))))
+    (end,) = place(whole, "x == 1").patches
+    assert (end.low, end.high, end.normal, end.mask) == ((1, 0, 0), (1, 0.25, 0.5), (1, 0, 0), None)
+    assert measure(whole, place(whole, "z == 0.1"), 8) == pytest.approx(7 / 16, rel=1e-12)
+    assert measure(whole, place(whole, "x + y == 1"), 8) == pytest.approx(DIAGONAL / 2, rel=1e-12)
+
+
 def test_holes():
     plate = domain(SQUARE, "not s", s=Union(Disk(0, 0, 0.3), Disk(0.6, 0.6, 0.1)))
     assert [(*hole.centre, hole.radius) for hole in plate.holes] == [

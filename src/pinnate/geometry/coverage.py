@@ -8,6 +8,7 @@ import numpy as np
 
 from pinnate.geometry.aligned import Aligned
 from pinnate.geometry.coordinate import Coordinate
+from pinnate.geometry.distances import points_on
 from pinnate.geometry.parts import parts_in
 from pinnate.geometry.patches import outside
 from pinnate.geometry.piece import Piece
@@ -19,7 +20,7 @@ from pinnate.language.limits import Budget
 from pinnate.shapes import Level
 from pinnate.shapes.contours import Contour
 from pinnate.shapes.curves import Arc, Chain, Curve
-from pinnate.shapes.pairs import meets
+from pinnate.shapes.pairs import box_of, meets
 from pinnate.shapes.primitive import point_text
 from pinnate.shapes.surfaces import Flat, Sphere, Tube
 
@@ -98,11 +99,14 @@ def _surface(piece: Piece) -> str:
         ends = " to ".join(_point(end, piece) for end in (face.start, face.end))
         whole = f"the side of the cylinder of radius {face.radius:.6g} from {ends}"
     elif isinstance(face, Flat):
-        return f"the flat face about {_point(piece.bounds.mean(axis=0), piece)} that faces {point_text(piece.sign * face.normal, 3)}"
+        middle, facing = _point(piece.bounds.mean(axis=0), piece), point_text(piece.sign * face.normal, 3)
+        return f"the flat face about {middle} with the normal {facing}"
     else:
         whole = "the curved surface" if isinstance(piece.owner, Level) else "the surface of the mesh"
         for axis in np.flatnonzero(piece.bounds[0] == piece.bounds[1]):
-            return f"the face of the mesh at {piece.space.coordinates[axis].name} = {piece.bounds[0, axis]:.6g}"
+            whole = f"the face of the mesh at {piece.space.coordinates[axis].name} = {piece.bounds[0, axis]:.6g}"
     if piece.fill == 1 and face is piece.face and isinstance(face, Sphere | Tube):
         return whole
-    return f"{whole}, between " + " and ".join(point_text(_tidy(end, piece.space.size), 3) for end in piece.bounds)
+    x = points_on(piece, 1000)[0] if piece.clauses else piece.bounds
+    low, high = (point_text(_tidy(end, piece.space.size), 3) for end in box_of(x if len(x) else piece.bounds))
+    return f"{'part of ' * (piece.fill < 1 or face is not piece.face)}{whole}, within about {low} to {high}"

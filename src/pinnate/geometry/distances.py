@@ -32,7 +32,7 @@ class Distances:
         gaps = norm(np.maximum(np.maximum(self.boxes[:, None, 0] - x, x - self.boxes[:, None, 1]), 0))
         for index in np.flatnonzero((gaps < best).any(axis=1)):
             if len(close := np.flatnonzero(gaps[index] < best)):
-                found = self._from(index, x[close])
+                found = self._from(int(index), x[close])
                 best[close] = np.where(found > beyond, np.minimum(best[close], found), best[close])
         return best
 

@@ -132,7 +132,7 @@ def joined(ends: np.ndarray, axis: int) -> list[np.ndarray]:
 
 
 def patch_of(part: Part, space: Space, ends: np.ndarray, moving: Sequence[Node] = ()) -> Patch | None:
-    """The part, over the ranges that `ends` gives the other axes. Its share is its size in space, in the box's units."""
+    """The part, over the ranges that `ends` gives the other axes. Its share is its size in space."""
     ends = ends.copy()
     ends[:, space.axes] = part.bounds
     sides = (part.bounds[1] - part.bounds[0]) / space.size
@@ -147,7 +147,8 @@ def patch_of(part: Part, space: Space, ends: np.ndarray, moving: Sequence[Node] 
         normal = part.sign * part.facing if part.sign else None
         solid, fill = Footprint(part) if part.clauses else None, part.fill
     masks = [*([] if solid is None else [shape(solid, space.axes)]), *moving]
-    patch = Patch(*map(tuple, ends.tolist()), mask=Formula(all_of(masks)) if masks else None, face=face)  # type: ignore[arg-type, misc]
+    low, high = map(tuple, ends.tolist())
+    patch = Patch(low, high, mask=Formula(all_of(masks)) if masks else None, face=face)
     if normal is not None:
         whole = np.zeros(ends.shape[1])
         whole[space.axes] = normal

@@ -1,4 +1,4 @@
-"""Nodes and weights for integrals over the coordinates of space, in true units. No node is outside the closed domain."""
+"""Nodes and weights for integrals over space, in true units. No node is outside the closed domain."""
 
 import math
 from typing import NamedTuple
@@ -50,6 +50,7 @@ def rule_of(place: Place, space: Space, order: int) -> Rule:
 
 def _patch_rule(patch: Patch, space: Space, order: int) -> Rule:
     ends = np.array([patch.low, patch.high], float)[:, space.axes]
+    masks: tuple[Formula, ...]
     if patch.face is None and (patch.mask is None or not space.has_solids):
         found, masks = (
             [_box_rule(ends, space, order, patch.mask is not None)],

@@ -14,7 +14,7 @@ from pinnate.geometry.piece import DROP, KEEP, Judge, Piece
 from pinnate.geometry.solids import below, solid_in
 from pinnate.geometry.space import Space
 from pinnate.language.nodes import BOUNDARY, Node
-from pinnate.language.operations import run
+from pinnate.language.operations import Array, run
 from pinnate.shapes import Face, Primitive, Solid
 from pinnate.shapes.combinations import holds
 from pinnate.shapes.pairs import box_of, common, widened
@@ -22,7 +22,7 @@ from pinnate.shapes.solid import ByValue
 
 
 class Selection(ByValue):
-    """The points of a closed solid at which a condition on space holds, and holds only because they are on a surface."""
+    """The points of a closed solid at which a condition on space holds only because they are on a surface."""
 
     def __init__(self, space: Space, domain: Solid, condition: Node) -> None:
         self.space, self.domain, self.condition, self.key = space, domain, condition, (space, domain, condition)
@@ -58,7 +58,7 @@ class Selection(ByValue):
         """For points with these `probes` (sides, n, k) about them, given which probes are in each atom's solid."""
         seamless = self.space.seamless(probes) if self.space.periodic.any() else probes
         sides = {atom: inside(atom, seamless if atom.op in ("surface", "boundary") else probes) for atom in self.solids}
-        on: dict[Node, np.ndarray] = {}
+        on: dict[Node, Array] = {}
         for atom, found in sides.items():
             some, every = found.any(axis=0), found.all(axis=0)
             on[atom] = some & ~every if atom.op in THIN else every if atom.op == "lt" else some
@@ -138,7 +138,7 @@ class Within(Judge):
         self.primitives = self.sides.primitives
 
     def __call__(self, x: np.ndarray, normal: np.ndarray) -> np.ndarray:
-        return KEEP * self.sides(_probes(x, normal, self.space)).any(axis=0)
+        return np.where(self.sides(_probes(x, normal, self.space)).any(axis=0), KEEP, DROP)
 
 
 class Beside(Judge):

@@ -107,15 +107,15 @@ class Shaped:
     def contains(self, x: np.ndarray) -> np.ndarray:
         inside = np.zeros(len(x), bool)
         for own, body in self._during(x):
-            inside[own] |= body.contains(x[np.ix_(own, self.space.axes)])
+            inside[own] |= body.contains(x[own][:, self.space.axes])
         return inside
 
     def normal(self, x: np.ndarray) -> np.ndarray:
         normal = np.full(x.shape, np.nan)
         for own, body in self._during(x):
-            on, outward = normals(body.boundary, x[np.ix_(own, self.space.axes)])
+            on, outward = normals(body.boundary, x[own][:, self.space.axes])
             normal[own[on]] = 0
-            normal[np.ix_(own[on], self.space.axes)] = outward[on] + 0.0
+            normal[own[on, None], self.space.axes] = outward[on] + 0.0
         return normal
 
     def part_of(self, patch: Patch) -> list[Patch]:

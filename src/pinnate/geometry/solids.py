@@ -149,15 +149,14 @@ def _quadric(space: Space, function: _Function) -> Solid | bool | None:
         at, along = centre[curved][0], curved.astype(float)
         inner = intersection(_half_space(space, side * along, side * at + radii[0]) for side in (1, -1))
     elif space.dimension == 2:
-        inner = Disk(*centre, radii[0]) if radii[0] == radii[1] else Ellipse(*centre, *radii)
+        inner = Disk(centre[0], centre[1], radii[0]) if radii[0] == radii[1] else Ellipse(*centre, *radii)
     elif np.ptp(radii) > 1e-14 * radii[0]:
         return None
+    elif curved.all():
+        inner = Ball(centre[0], centre[1], centre[2], radii[0])
     else:
-        inner = (
-            Ball(*centre, radii[0])
-            if curved.all()
-            else Cylinder(*np.where(curved, centre, space.surroundings), radii[0])
-        )
+        start, end = np.where(curved, centre, space.surroundings)
+        inner = Cylinder(start, end, radii[0])
     if sign > 0 or isinstance(inner, bool):
         return inner if sign > 0 else not inner
     return Difference(block(space.surroundings), inner)

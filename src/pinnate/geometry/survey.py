@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -28,6 +29,9 @@ def surveyed(piece: Piece, judge: Judge) -> Iterator[tuple[int, Piece]]:
         x, normal, _ = face.map(unit)
         return judge(x, normal) * piece.keeps(x, normal)
 
+    def gets(verdict: int, unit: np.ndarray) -> np.ndarray:
+        return verdicts_at(unit) == verdict
+
     unit = lattice(_SAMPLES, 2)
     if not judge.cutters:
         if verdict := int(judge(*face.map(unit[[_SAMPLES // 3]])[:2])[0]):
@@ -44,7 +48,7 @@ def surveyed(piece: Piece, judge: Judge) -> Iterator[tuple[int, Piece]]:
             yield verdict, replace(part, fill=float(np.mean(verdicts == verdict)))
             continue
         fill, kept = float(np.mean(verdicts[:_SAMPLES] == verdict)), unit[verdicts == verdict]
-        for span, own in _windows(lambda at, wanted=verdict: verdicts_at(at) == wanted, _SQUARE, kept, fill, 0):
+        for span, own in _windows(partial(gets, verdict), _SQUARE, kept, fill, 0):
             window = replace(part, face=_window(face, span), fill=own)
             # Two surfaces that touch at a point are within the margin of each other over this much.
             if window.size > 20 * piece.space.margin * norm(np.ptp(piece.bounds, axis=0)):
@@ -99,7 +103,7 @@ def _windows(
     # Part it at the widest gap. A long thin band has none, and is halved.
     ordered = np.sort((kept - span[0]) / (span[1] - span[0]), axis=0)
     gaps = np.diff(ordered, axis=0, append=ordered[-1:])
-    row, axis = np.unravel_index(gaps.argmax(), gaps.shape)
+    row, axis = divmod(int(gaps.argmax()), 2)
     at, axis = (ordered[row, axis] + gaps[row, axis] / 2, axis) if gaps.max() > 0.15 else (0.5, halvings % 2)
     for end in range(2):
         half = span.copy()

@@ -36,7 +36,7 @@ def simplices(body: Body, count: int) -> tuple[np.ndarray, np.ndarray]:
     spacing = max(spacing, float(sides.prod() / _MOST_GRID) ** (1 / dimension))
     # Edges come first, and a point that would crowd an earlier kind is left out.
     kinds = [_on_curves(body.skin, spacing)] if dimension == 2 else _on_faces(body, spacing)
-    axes = (np.linspace(*ends, 1 + math.ceil((ends[1] - ends[0]) / spacing))[1:-1] for ends in body.bounds.T)
+    axes = (np.linspace(low, high, 1 + math.ceil((high - low) / spacing))[1:-1] for low, high in body.bounds.T)
     grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, dimension)
     grid += np.random.default_rng(0).uniform(-0.1, 0.1, grid.shape) * spacing  # A true grid has many Delaunay meshes.
     points = np.zeros((0, dimension))
@@ -68,7 +68,7 @@ def _on_curves(pieces: Sequence[Piece], spacing: float) -> tuple[np.ndarray, flo
 def _on_faces(body: Body, spacing: float) -> list[tuple[np.ndarray, np.ndarray | float]]:
     """Points on straight edges, on the other edges, and on the faces, each with the room that it needs."""
     straight = [np.linspace(a, b, 1 + math.ceil(norm(b - a) / spacing)) for a, b in edges_of(body).ends]
-    rims, faces = [(np.zeros((0, 3)), np.zeros(0))], []
+    rims, faces = [], []
     for piece in body.skin:
         fine = min(spacing, 2 * norm(np.ptp(piece.bounds, axis=0)) / _LEAST_AROUND)
         x = points_on(piece, math.ceil(piece.size / fine**2))[0]
@@ -76,11 +76,8 @@ def _on_faces(body: Body, spacing: float) -> list[tuple[np.ndarray, np.ndarray |
         if isinstance(piece.face, Chart):
             x = _rim(piece, fine)
             rims.append((x, np.full(len(x), fine / 3)))
-    return [
-        (np.vstack([np.zeros((0, 3)), *straight]), 0.0),
-        *rims,
-        tuple(map(np.concatenate, zip(*faces, strict=True))),
-    ]  # type: ignore[list-item]
+    x, room = map(np.concatenate, zip(*faces, strict=True))
+    return [(np.vstack([np.zeros((0, 3)), *straight]), 0.0), *rims, (x, room)]
 
 
 def _rim(piece: Piece, spacing: float) -> np.ndarray:

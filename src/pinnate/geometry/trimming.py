@@ -29,7 +29,7 @@ def pieces_of(selection: Selection) -> list[Piece]:
             piece = Piece(selection.space, face, owner=owner)
             if isinstance(face, Lid):  # as a masked square, so that one along the axes is a plain patch
                 piece = replace(piece, face=face.square)
-                piece = replace(piece, clauses=((Within(Ball(*face.centre, face.radius), piece), KEEP),))
+                piece = replace(piece, clauses=((Within(Ball(*[*face.centre, face.radius]), piece), KEEP),))
             earlier = [selection.owners[k] for k in np.flatnonzero(meets(boxes[:index], piece.surroundings()))]
             found += trimmed(piece, Selected(selection, piece, earlier))
     return found
@@ -99,8 +99,7 @@ def _flat_parts(piece: Piece, face: Flat, judge: Judge, sweep: Sweep) -> Iterato
         boxes = np.transpose([[slabs.low, slabs.high], [found.low, found.high]])
         if (own[meets(boxes, span, -sweep.margin)] != verdict).any():
             sides = span[1] - span[0]
-            area = sweep.rule(
-                lambda local, wanted=verdict: verdicts_at(local) == wanted, 4, 4 * np.ptp(face.span, axis=0)
-            )[1].sum()
+            local, weights = sweep.rule(lambda at: np.ones(len(at), bool), 4, 4 * np.ptp(face.span, axis=0))
+            area = weights @ (verdicts_at(local) == verdict)
             part = replace(part, clauses=(*piece.clauses, (judge, verdict)), fill=min(float(area / sides.prod()), 1.0))
         yield verdict, part

@@ -8,6 +8,7 @@ import numpy as np
 from pinnate.geometry.body import Body
 from pinnate.geometry.space import OFF_CENTRE
 from pinnate.geometry.sweep import strips
+from pinnate.shapes import Primitive
 from pinnate.shapes.curves import TURN, Chain, Curve, norm, rightward, turns
 from pinnate.shapes.pairs import box_of, components, overlapping, widened
 from pinnate.shapes.roots import changes
@@ -110,17 +111,20 @@ def _divided(body: Body, ends: np.ndarray, normals: np.ndarray) -> tuple[np.ndar
     near, which = overlapping(box_of(ends), np.array([widened(own.bounds, margin) for own in primitives]))
     for index, primitive in enumerate(primitives):
         own = near[which == index]
-
-        def closed(line: np.ndarray, at: np.ndarray, own=own, primitive=primitive) -> np.ndarray:
-            x = ends[own[line], 0] + at[:, None] * steps[own[line]]
-            return primitive.contains(x) | primitive.touches(x, margin)[0]
-
-        line, at = changes(closed, len(own), np.linspace(0, 1, 129), bits=24)
+        line, at = _passages(primitive, ends[own], margin)
         cuts.append((own[line], at))
     line, at = map(np.concatenate, zip(*cuts, strict=True))
     found = strips(line, at, len(ends), np.array([0.0, 1.0]), 1e-6)
     along = np.stack([found.low, found.high], axis=1)[..., None]
     return ends[found.line, :1] + along * steps[found.line, None], normals[found.line]
+
+
+def _passages(primitive: Primitive, ends: np.ndarray, margin: float) -> tuple[np.ndarray, np.ndarray]:
+    def closed(line: np.ndarray, at: np.ndarray) -> np.ndarray:
+        x = ends[line, 0] + at[:, None] * (ends[line, 1] - ends[line, 0])
+        return primitive.contains(x) | primitive.touches(x, margin)[0]
+
+    return changes(closed, len(ends), np.linspace(0, 1, 129), bits=24)
 
 
 def _merged(wedges: Wedges, margin: float) -> Wedges:

@@ -39,7 +39,7 @@ def project(
 
 
 def _grid(function: Function, bounds: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray]:
-    nodes = np.stack(np.meshgrid(*np.linspace(*bounds, cells + 1).T, indexing="ij"), axis=-1)
+    nodes = np.stack(np.meshgrid(*np.linspace(bounds[0], bounds[1], cells + 1).T, indexing="ij"), axis=-1)
     return nodes, (function(nodes.reshape(-1, bounds.shape[1]))[0] <= 0).reshape(nodes.shape[:-1])
 
 
@@ -104,7 +104,7 @@ def contours(function: Function, bounds: np.ndarray, key: Hashable) -> list[Face
     found: list[Face] = []
     for line in contourpy.contour_generator(z=inside.T.astype(float), line_type="Separate").lines(0.5):
         # Each vertex is halfway along an edge of the grid, and the higher side is on the left of the line.
-        a, b = (nodes[tuple(end(np.round(np.multiply(line, 2)) / 2).astype(int).T)] for end in (np.floor, np.ceil))
+        a, b = (nodes[tuple(end(np.round(2 * np.asarray(line)) / 2).astype(int).T)] for end in (np.floor, np.ceil))
         vertices = _zeros(function, a, b, 48)
         apart = np.concatenate([[True], norm(np.diff(vertices, axis=0)) > 1e-3 * norm(b - a).min()])
         if apart.sum() > 1:

@@ -88,4 +88,4 @@ class Level(ByValue, Primitive):
         def inside(line: np.ndarray, at: np.ndarray) -> np.ndarray:
             return self.function(np.where(np.arange(x.shape[1]) == axis, at[:, None], x[line]))[0] <= 0
 
-        return changes(inside, len(x), np.linspace(*self._bounds[:, axis], _SAMPLES), bits=40)
+        return changes(inside, len(x), np.linspace(self._bounds[0, axis], self._bounds[1, axis], _SAMPLES), bits=40)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pinnate.shapes.curves import Curve, segments
 from pinnate.shapes.gauss import gauss
 from pinnate.shapes.mesh_tree import halve, middles
 from pinnate.shapes.mesh_triangles import area_vectors, lengths, sides
@@ -13,6 +14,7 @@ from pinnate.shapes.pairs import box_of, meets
 from pinnate.shapes.solid import ByValue, Face
 
 ALONE, GROUPS = 24, 8  # the most pieces that are faces by themselves, and the most faces that the rest share
+_MOST_SEGMENTS = 128  # A finer cut is found sooner by sampling than segment by segment.
 
 
 def group_pieces(areas: np.ndarray) -> np.ndarray:
@@ -56,6 +58,22 @@ class Facets(ByValue, Face):
         if not meets(self.bounds, bounds) or not (kept := meets(self._boxes, bounds)).any():
             return None
         return self if kept.all() else Facets(self._corners[kept], self._normals[kept], self._size)
+
+    def section(self, origin: np.ndarray, frame: np.ndarray, margin: float) -> list[Curve] | None:
+        offsets = self._corners - origin
+        height = offsets @ np.cross(*frame)
+        height[np.abs(height) <= margin] = 0
+        crosses = np.sign(height) * np.sign(np.roll(height, -1, axis=1)) < 0
+        # A cut runs between two points, each at a corner or on a side. A triangle in the plane has three, and needs
+        # no cut, as its neighbours give the outline.
+        found = np.hstack([height == 0, crosses])
+        cut = found.sum(axis=1) == 2
+        if cut.sum() > _MOST_SEGMENTS:
+            return None
+        local, height = offsets[cut] @ frame.T, height[cut]
+        along = height / np.where(crosses[cut], height - np.roll(height, -1, axis=1), 1)
+        points = np.hstack([local, local + along[..., None] * (np.roll(local, -1, axis=1) - local)])
+        return segments(points[found[cut]].reshape(-1, 2, 2), margin)
 
     @cached_property
     def _tiling(self) -> _Tiling:
