@@ -1,8 +1,25 @@
-"""What stands for the unknowns: networks, their corrections, and sums of these."""
+"""What stands for the unknowns: networks, their corrections, constants, and sums of these."""
 
+from pinnate.fields.charts import Cavity, Chart, Wedge
+from pinnate.fields.constants import Constants
 from pinnate.fields.field import Field, Sum
+from pinnate.fields.local import LocalField
 from pinnate.fields.neural import NetworkField, TangentField
 from pinnate.fields.spectral import Modes, SpectralField, lowest_degrees
 from pinnate.fields.windows import Windows
 
-__all__ = ["Field", "Modes", "NetworkField", "SpectralField", "Sum", "TangentField", "Windows", "lowest_degrees"]
+__all__ = [
+    "Cavity",
+    "Chart",
+    "Constants",
+    "Field",
+    "LocalField",
+    "Modes",
+    "NetworkField",
+    "SpectralField",
+    "Sum",
+    "TangentField",
+    "Wedge",
+    "Windows",
+    "lowest_degrees",
+]

@@ -4,6 +4,7 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +30,15 @@ class Field(ABC):
     def breadth(self) -> int:
         """About how many numbers a kernel holds for each point and stream. It sets the size of a chunk."""
 
+    @property
+    def feeds(self) -> np.ndarray | None:
+        """Which components it adds to; None if that may be any."""
+        return None
+
+    def only(self, components: frozenset[int]) -> "Field":
+        """A field with the same weights that is the same in these components, and may skip the work for others."""
+        return self
+
     @abstractmethod
     def prepare(self, x: np.ndarray, streams: Streams) -> Any:
         """The arrays that the kernels need about these points, whatever the weights."""
@@ -49,6 +59,34 @@ class Field(ABC):
         return self.at(x, Streams.value_only(x.shape[1]))[0]
 
 
+def fed_by(spread: np.ndarray) -> np.ndarray:
+    return np.asarray(spread.any(axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class _Silent(Field):
+    """Stands in for a part of a sum that no read needs."""
+
+    weights: np.ndarray
+
+    @property
+    def breadth(self) -> int:
+        return 1
+
+    def prepare(self, x: np.ndarray, streams: Streams) -> Any:
+        return []
+
+    def jets(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> Array:
+        return 0
+
+    def linearise(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> tuple[Array, Pullback]:
+        def pullback(cotangent: Array, per_point: bool) -> list[Array]:
+            shape = (cotangent.shape[1], len(weights)) if per_point else len(weights)
+            return [xp.broadcast_to(xp.zeros((), weights.dtype), shape)]
+
+        return 0, pullback
+
+
 @dataclass(frozen=True, eq=False)
 class Sum(Field):
     """Fields that add up: a network and its corrections, or networks for different unknowns."""
@@ -66,6 +104,17 @@ class Sum(Field):
     @property
     def breadth(self) -> int:
         return max(part.breadth for part in self.parts)
+
+    @cached_property
+    def _narrowed(self) -> dict[frozenset[int], "Sum | None"]:
+        return {}
+
+    def only(self, components: frozenset[int]) -> Field:
+        if components not in self._narrowed:
+            needed = [part.feeds is None or part.feeds[list(components)].any() for part in self.parts]
+            parts = (part if own else _Silent(part.weights) for part, own in zip(self.parts, needed, strict=True))
+            self._narrowed[components] = Sum(tuple(parts)) if any(needed) and not all(needed) else None
+        return self._narrowed[components] or self
 
     def _split(self, weights: Array) -> Iterator[Array]:
         stops = itertools.accumulate((len(part.weights) for part in self.parts), initial=0)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pinnate.arrays import Array, Library
-from pinnate.fields.field import Field
+from pinnate.fields.field import Field, fed_by
 from pinnate.networks import Inputs, Layer, Network, Pullback, Streams, points_first, points_last, split_weights
 
 
@@ -24,6 +24,10 @@ class NetworkField(Field):
     @property
     def breadth(self) -> int:
         return self.network.width
+
+    @property
+    def feeds(self) -> np.ndarray:
+        return fed_by(self.spread)
 
     def prepare(self, x: np.ndarray, streams: Streams) -> Any:
         return self.inputs.jets(x, streams)
@@ -72,6 +76,10 @@ class TangentField(Field):
     @property
     def breadth(self) -> int:
         return self.origin.breadth
+
+    @property
+    def feeds(self) -> np.ndarray:
+        return fed_by(self.origin.spread)
 
     @property
     def _layers(self) -> list[tuple[Layer, np.ndarray]]:

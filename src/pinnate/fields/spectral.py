@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from pinnate.arrays import Array, Library
-from pinnate.fields.field import Field
+from pinnate.fields.field import Field, fed_by
 from pinnate.fields.neural import mix
 from pinnate.networks import Pullback, Streams
 
@@ -39,6 +39,7 @@ def _fourier(unit: np.ndarray, count: int, order: int) -> np.ndarray:
 
 
 def _chebyshev(unit: np.ndarray, count: int, order: int) -> np.ndarray:
+    unit = np.clip(unit, -1.01, 1.01)  # a zone's field is also asked for far outside it, where this would overflow
     table = np.zeros((max(count, 2), order + 1, len(unit)))
     table[0, 0], table[1, 0], table[1, 1:2] = 1, unit, 1
     twice = 2 * unit
@@ -67,6 +68,15 @@ def lowest_degrees(reach: Sequence[float], count: int) -> np.ndarray:
     return degrees
 
 
+# Its axes, its distinct rows of degrees, and which of them each function takes.
+Half: TypeAlias = tuple[tuple[Modes, ...], np.ndarray, np.ndarray]
+
+
+def half_of(modes: tuple[Modes, ...], degrees: np.ndarray) -> Half:
+    distinct, which = np.unique(degrees, axis=0, return_inverse=True)
+    return modes, distinct, which.ravel()
+
+
 @dataclass(frozen=True, eq=False)
 class SpectralField(Field):
     """Σ weight · Π mode(x), for each output.
@@ -80,14 +90,9 @@ class SpectralField(Field):
     weights: np.ndarray  # (outputs, functions), flat
 
     @cached_property
-    def _halves(self) -> list[tuple[tuple[Modes, ...], np.ndarray, np.ndarray]]:
-        """For each half: its axes, its distinct rows of degrees, and which of them each function takes."""
+    def _halves(self) -> list[Half]:
         cut = (len(self.modes) + 1) // 2
-        halves = []
-        for part in (slice(cut), slice(cut, None)):
-            distinct, which = np.unique(self.degrees[:, part], axis=0, return_inverse=True)
-            halves.append((self.modes[part], distinct, which.ravel()))
-        return halves
+        return [half_of(self.modes[part], self.degrees[:, part]) for part in (slice(cut), slice(cut, None))]
 
     @cached_property
     def _cells(self) -> np.ndarray:
@@ -99,18 +104,21 @@ class SpectralField(Field):
     def breadth(self) -> int:
         return max(len(distinct) for _, distinct, _ in self._halves)
 
+    @property
+    def feeds(self) -> np.ndarray:
+        return fed_by(self.spread)
+
     def prepare(self, x: np.ndarray, streams: Streams) -> Any:
-        orders = np.array(streams.orders)
-        others = np.delete(orders, [modes.axis for modes in self.modes], axis=1).any(axis=1)
-        tables = []
-        for axes, distinct, _ in self._halves:
-            product = np.ones((len(streams), len(x), 1))
-            product[others] = 0
-            for modes, degrees in zip(axes, distinct.T, strict=True):
-                own = orders[:, modes.axis]
-                product = product * modes.table(x, degrees.max() + 1, own.max()).take(degrees, axis=2)[own]
-            tables.append(product)
-        return tables
+        left, right = (self._products(half, x, streams) for half in self._halves)
+        left[np.delete(streams.orders, [modes.axis for modes in self.modes], axis=1).any(axis=1)] = 0
+        return [left, right]
+
+    def _products(self, half: Half, x: np.ndarray, streams: Streams) -> np.ndarray:
+        product, orders = np.ones((len(streams), len(x), 1)), np.array(streams.orders)
+        for modes, degrees in zip(half[0], half[1].T, strict=True):
+            own = orders[:, modes.axis]
+            product = product * modes.table(x, degrees.max() + 1, own.max()).take(degrees, axis=2)[own]
+        return product
 
     def jets(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> Array:
         left, right = prepared

@@ -7,6 +7,4 @@ from pinnate.geometry.holes import Hole
 from pinnate.geometry.place import Patch, Place
 from pinnate.geometry.solids import solid_of
 
-Box = Domain
-
-__all__ = ["Box", "Coordinate", "Domain", "Hole", "Patch", "Place", "Vertex", "solid_of"]
+__all__ = ["Coordinate", "Domain", "Hole", "Patch", "Place", "Vertex", "solid_of"]

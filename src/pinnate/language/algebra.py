@@ -8,11 +8,14 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
+import numpy as np
+
 from pinnate.language.nodes import ONE, TWO, ZERO, Node, constant, intern, truth
 from pinnate.language.operations import fold
 from pinnate.language.source import ExpressionError
 
 _MINUS_ONE = constant(-1)
+MARKS = "sum", "side", "jump", "d"
 
 
 def _make(op: str, *args: Node) -> Node:
@@ -167,6 +170,18 @@ def logical(op: str, *conditions: Node) -> Node:
     return conditions[0] if op != "not" and len(conditions) == 1 else _make(op, *conditions)
 
 
+def marked(a: Node, op: str, payload: Any) -> Node:
+    """A linear operation that is kept as it is, on each real part."""
+    if a.is_complex:
+        return pair(marked(re(a), op, payload), marked(im(a), op, payload))
+    return a if a is ZERO else intern(op, (a,), payload)
+
+
+def summed(a: Node, height: int) -> Node:
+    """The sum over the variable of an integral."""
+    return marked(a, "sum", height)
+
+
 _BUILDERS: dict[str, Any] = {
     "add": add,
     "sub": sub,
@@ -185,6 +200,10 @@ def rebuild(node: Node, args: list[Node]) -> Node:
     """The node's operation on other arguments."""
     if node.op in _BUILDERS:
         return _BUILDERS[node.op](*args)
-    if node.payload is not None or node.op == "surface":
+    if node.op in MARKS:
+        return marked(args[0], node.op, node.payload)
+    if node.op == "shape" and all(arg.is_literal for arg in args):
+        return truth(node.payload.contains(np.array([[arg.payload for arg in args]]))[0])
+    if node.payload is not None or node.op in ("surface", "region"):
         return intern(node.op, tuple(args), node.payload)
     return _analytic(node.op, *args) if args[0].is_complex else _make(node.op, *args)

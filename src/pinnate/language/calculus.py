@@ -1,10 +1,11 @@
 """Derivatives and substitution on the expression graph."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 
 from pinnate.language import limits
 from pinnate.language.algebra import (
+    MARKS,
     add,
     compare,
     div,
@@ -65,7 +66,7 @@ def _chain(node: Node, d: list[Node]) -> Node:
     op, args = node.op, node.args
     if op == "sign" or node.is_condition or all(change is ZERO for change in d):
         return ZERO
-    if op in ("add", "sub", "neg", "complex", "re", "im"):
+    if op in ("add", "sub", "neg", "complex", "re", "im", *MARKS):
         return rebuild(node, d)
     if op in SLOPES:
         return _through(SLOPES[op](args[0]), d[0])
@@ -73,8 +74,8 @@ def _chain(node: Node, d: list[Node]) -> Node:
         return mul(sign(args[0]), d[0])
     if op == "where":  # Selecting, never multiplying by zero, keeps the other branch's NaN out.
         return where(args[0], d[1], d[2])
-    if op == "call":
-        return total(mul(intern("call", args, node.payload.derivative(i)), change) for i, change in enumerate(d))
+    if op in ("call", "table"):
+        return total(mul(intern(op, args, node.payload.derivative(i)), change) for i, change in enumerate(d))
     (a, b), (da, db) = args, d
     if op == "mul":
         return add(mul(da, b), mul(a, db))
@@ -139,6 +140,10 @@ def partials(root: Node) -> dict[Node, Node]:
             gradients[node] = {node: ONE} if node.degree else {}
             continue
         known = [gradients[arg] for arg in node.args]
+        if node.op == "sum":  # A read that varies from node to node of the integral has a slope at each.
+            own = known[0].items()
+            gradients[node] = {leaf: d if leaf.bound >> node.payload & 1 else rebuild(node, [d]) for leaf, d in own}
+            continue
         # In a long sum, only the last term's reads change.
         kept, changing = (known[0], known[1:]) if node.op in ("add", "sub") else ({}, known)
         leaves = {leaf: None for gradient in changing for leaf in gradient}
@@ -146,12 +151,15 @@ def partials(root: Node) -> dict[Node, Node]:
     return gradients[root]
 
 
-def replace(root: Node, leaves: Mapping[Node, Node]) -> Node:
-    """The expression with some leaves replaced."""
+def replace(root: Node, leaves: Mapping[Node, Node], unwrap: Container[str] = ()) -> Node:
+    """The expression with some leaves replaced, and with each operation in `unwrap` replaced by its argument."""
     new: dict[Node, Node] = {}
     for node in walk([root]):
         args = [new[arg] for arg in node.args]
-        new[node] = leaves.get(node, node) if tuple(args) == node.args else rebuild(node, args)
+        if node.op in unwrap:
+            new[node] = args[0]
+        else:
+            new[node] = leaves.get(node, node) if tuple(args) == node.args else rebuild(node, args)
     return new[root]
 
 

@@ -12,7 +12,7 @@ from pinnate.errors import ProblemError
 from pinnate.language import algebra
 from pinnate.language.nodes import Node, constant, intern
 from pinnate.language.operations import Array
-from pinnate.language.source import did_you_mean, shorten
+from pinnate.language.source import shorten
 from pinnate.language.tensors import Tensor, tensor
 
 Layout = tuple[tuple[int, ...], bool]  # A shape, and whether the value is complex.
@@ -42,12 +42,6 @@ class PythonFunction:
         if any(p.kind is p.POSITIONAL_ONLY for p in named):
             return cls(name, tuple(used), lambda **arguments: function(*arguments.values()))
         return cls(name, tuple(used), function)
-
-    def unknown_parameter(self, parameter: str, declared: Sequence[str]) -> ProblemError:
-        return ProblemError(
-            f"[define] {self.name}: the function's parameter `{parameter}` is not defined. Name each parameter after a "
-            f"coordinate, an unknown or another definition.{did_you_mean(parameter, declared)}"
-        )
 
     def apply(self, arguments: Sequence[Tensor]) -> Tensor:
         """The nodes of its result. Every input and output is split into real scalars."""

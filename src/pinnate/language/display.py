@@ -18,6 +18,7 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "complex": lambda a, b: a + sympy.I * b,
     "hypot": lambda a, b: sympy.sqrt(a**2 + b**2),
     "where": lambda condition, a, b: sympy.Piecewise((a, condition), (b, True)),
+    "region": lambda inside: inside,
     "abs": sympy.Abs,
     "min": sympy.Min,
     "max": sympy.Max,
@@ -54,6 +55,12 @@ def to_sympy(root: Node, coordinates: Sequence[str], components: Sequence[str]) 
         elif op == "call":
             name = payload.function.name + f"[{payload.output}]" * bool(payload.output)
             forms[node] = sympy.Function(name + "".join(f"_{index + 1}" for index in payload.by))(*args)
+        elif op == "table":
+            forms[node] = sympy.Function(payload.name)(*args)
+        elif op in ("shape", "missing", "variable"):
+            forms[node] = sympy.Symbol(f"q{payload.height}_{payload.column}" if op == "variable" else op)
+        elif op == "sum":
+            forms[node] = sympy.Function(f"sum_q{payload}")(*args)
         else:
             forms[node] = (_FORMS.get(op) or getattr(sympy, op))(*args)
     return forms[root]

@@ -1,7 +1,7 @@
 """A scalar expression as a straight-line program."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from pinnate.errors import ProblemError
 from pinnate.language.calculus import partials
 from pinnate.language.nodes import ZERO, Node, reads_in, walk
 from pinnate.language.operations import Array, run
+from pinnate.language.quadrature import NODES
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,15 @@ class Read:
     component: int
     orders: tuple[int, ...]
     at: tuple[tuple[int, "Formula"], ...] = ()
+    axes: tuple[int, ...] = field(default=(), compare=False)  # Those that the component varies along.
+    anchored: bool = False  # Whether it is under an integral, and the same whatever the point.
+
+    def points(self, x: np.ndarray, normal: np.ndarray | None = None) -> np.ndarray:
+        """Where it looks from the points `x`, in the shape (..., points, d), with an axis in front for each integral."""
+        columns = list(x[: 1 if self.anchored else None, : len(self.orders)].T)
+        for axis, position in self.at:
+            columns[axis] = position(x[:1] if self.anchored else x, normal=normal)
+        return np.stack(np.broadcast_arrays(*columns), axis=-1) if self.at else x[:, : len(self.orders)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,19 +42,32 @@ class Formula:
 
     node: Node
     names: tuple[Sequence[str], Sequence[str]] = field(default=((), ()), compare=False)  # For display.
+    nodes: int = NODES  # Of its integrals, along one axis.
 
     def __repr__(self) -> str:
         return f"<Formula: {self.node.op} with {len(self.reads)} reads>"
 
     @cached_property
     def reads(self) -> tuple[Read, ...]:
-        leaves = [node.payload for node in self._leaves]
-        return tuple(Read(f.component, f.orders, tuple((axis, Formula(to)) for axis, to in f.at)) for f in leaves)
+        return tuple(
+            Read(
+                leaf.payload.component,
+                leaf.payload.orders,
+                tuple((axis, Formula(to, nodes=self.nodes)) for axis, to in leaf.payload.at),
+                leaf.payload.axes,
+                bool(leaf.bound) and not leaf.axes,
+            )
+            for leaf in self._leaves
+        )
+
+    def with_nodes(self, nodes: int) -> "Formula":
+        """The same, with another quadrature rule for its integrals."""
+        return replace(self, nodes=nodes) if self.node.height else self
 
     @cached_property
     def slopes(self) -> tuple["Formula", ...]:
         """The partial derivative with respect to each read."""
-        return tuple(Formula(node, self.names) for node in self._partials)
+        return tuple(Formula(node, self.names, self.nodes) for node in self._partials)
 
     @property
     def is_complex(self) -> bool:
@@ -63,10 +86,13 @@ class Formula:
         return to_sympy(self.node, *self.names)
 
     def coefficients(self, x: np.ndarray, normal: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
-        """The parts that hold no read, each real and of shape (n,), at the points `x` of shape (n, d)."""
+        """The parts that hold no read, each real and of shape (n,), at the points `x` of shape (n, d).
+
+        Under an integral they have further axes in front, as have the reads there and the slopes by them.
+        """
         x = np.asarray(x, np.float64)
-        known = at_points(self._point_steps, x, normal)
-        return tuple(np.broadcast_to(known[node], len(x)).astype(np.float64) for node in self._coefficients)
+        known = at_points(self._point_steps, x, normal, nodes=self.nodes)
+        return tuple(_spread(known[node], len(x)).astype(np.float64) for node in self._coefficients)
 
     def value(self, xp: Any, coefficients: Sequence[Array], values: Sequence[Array]) -> Array:
         """The value, given one array for each read. `xp` is `numpy` or `jax.numpy`."""
@@ -81,8 +107,8 @@ class Formula:
 
     def __call__(self, x: np.ndarray, values: Sequence[Array] = (), normal: np.ndarray | None = None) -> np.ndarray:
         """The value at each point, of shape (n,), in NumPy and with no warnings."""
-        known = at_points(walk([self.node]), np.asarray(x, np.float64), normal, self._leaves, values)
-        return np.array(np.broadcast_to(known[self.node], len(x)))
+        known = at_points(walk([self.node]), np.asarray(x, np.float64), normal, self._leaves, values, self.nodes)
+        return np.array(_spread(known[self.node], len(x)))
 
     def _run(
         self, xp: Any, steps: list[Node], coefficients: Sequence[Array], values: Sequence[Array]
@@ -116,6 +142,10 @@ class Formula:
         return walk(self._coefficients)
 
 
+def _spread(value: Array, count: int) -> np.ndarray:
+    return value if np.ndim(value) > 1 else np.broadcast_to(value, count)
+
+
 def _is_per_step(node: Node) -> bool:
     # Complex values are formed late, so that every coefficient is real and a caller may cast it to any precision.
     return node.degree > 0 or node.is_complex
@@ -127,12 +157,15 @@ def at_points(
     normal: np.ndarray | None = None,
     leaves: Sequence[Node] = (),
     values: Sequence[Array] = (),
+    nodes: int = NODES,
 ) -> dict[Node, Array]:
     """The value of every step, in NumPy."""
     known = dict(zip(leaves, values, strict=True))
     for node in steps:
         if node.op == "coordinate":
             known[node] = x[:, node.payload]
+        elif node.op == "variable":
+            known[node] = node.payload.values(nodes)
         elif node.op == "normal":
             if normal is None:
                 raise ProblemError("`dn`, `normal`, `nx`, `ny` and `nz` have a value only on the boundary.")

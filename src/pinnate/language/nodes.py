@@ -5,41 +5,54 @@ repeated derivatives grow as polynomials where a tree would grow exponentially. 
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
-from pinnate.shapes import Solid
+import numpy as np
 
-CONDITIONS = frozenset({"lt", "le", "eq", "and", "or", "not", "truth", "boundary", "shape", "surface"})
+CONDITIONS = frozenset(
+    {"lt", "le", "eq", "and", "or", "not", "truth", "boundary", "shape", "region", "surface", "zone"}
+)
 _COMMUTATIVE = frozenset({"add", "mul"})
-_ADDITIVE = frozenset({"add", "sub", "neg", "complex"})
+_ADDITIVE = frozenset({"add", "sub", "neg", "complex", "sum", "side", "jump", "d"})
 
 
 class Node:
     """One operation on earlier nodes, or a leaf. Build nodes with `algebra`, which simplifies.
 
     The leaves, with their `payload`: "const" (a float), "truth" (a bool), "coordinate" and "normal" (an axis),
-    "read" (a `Leaf`) and "boundary".
+    "read" (a `Leaf`), "boundary", "variable" (see `quadrature`), and "zone" and "missing" (see `zones`).
     """
 
-    __slots__ = ("__weakref__", "args", "axes", "degree", "has_normal", "op", "payload")
+    __slots__ = ("__weakref__", "args", "axes", "bound", "degree", "has_normal", "height", "op", "payload", "zoned")
 
     def __init__(self, op: str, args: tuple["Node", ...], payload: Any) -> None:
         self.op, self.args, self.payload = op, args, payload
         self.axes: int = 0  # A bit for each coordinate that the value depends on.
         self.has_normal: bool = op == "normal"
         self.degree: int = 0  # In the reads: 0 for none, 1 for affine, 2 for anything else.
+        self.bound: int = 0  # A bit for each height of integral whose variable the value depends on.
+        self.height: int = 0  # How deeply integrals are nested in it.
+        self.zoned: bool = op in ("zone", "side")
         for arg in args:
+            self.bound |= arg.bound
+            self.height = max(self.height, arg.height)
+            self.zoned |= arg.zoned
             self.axes |= arg.axes
             self.has_normal |= arg.has_normal
             self.degree = max(self.degree, arg.degree)
         if op == "coordinate":
             self.axes = 1 << payload
+        elif op == "variable":
+            self.bound = 1 << payload.height
+        elif op == "sum":
+            self.bound, self.height = self.bound & ~(1 << payload), max(self.height, payload + 1)
         elif op == "read":
             self.degree = 1
             self.axes = sum(1 << axis for axis in payload.axes) - sum(1 << axis for axis, _ in payload.at)
             for _, position in payload.at:
                 self.axes |= position.axes
+                self.bound |= position.bound
         elif self.degree == 1 and not _keeps_affine(op, args):
             self.degree = 2
 
@@ -104,7 +117,16 @@ def read(leaf: Leaf) -> Node:
     return intern("read", (), leaf)
 
 
-def shape(solid: Solid, axes: Iterable[int]) -> Node:
+class Extended(Protocol):
+    """What a "shape" node needs of its payload."""
+
+    @property
+    def bounds(self) -> np.ndarray: ...
+
+    def contains(self, x: np.ndarray) -> np.ndarray: ...
+
+
+def shape(solid: Extended, axes: Iterable[int]) -> Node:
     """The condition that the point, seen along the axes of space, is in a solid."""
     return intern("shape", tuple(map(coordinate, axes)), solid)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pinnate.language.nodes import Node
+from pinnate.language.quadrature import sum_over
 
 Array = Any  # A NumPy or JAX array, or a Python scalar.
 
@@ -57,6 +58,8 @@ OPERATIONS: dict[str, Callable[..., Array]] = {
     "sub": lambda xp, a, b: a - b,
     "mul": lambda xp, a, b: a * b,
     "div": lambda xp, a, b: a / b,
+    "region": lambda xp, inside: inside,
+    "missing": lambda xp: np.nan,
     "neg": lambda xp, a: -a,
     "pow": _power,
     "complex": lambda xp, a, b: a + 1j * b,
@@ -77,8 +80,13 @@ def run(xp: Any, steps: Iterable[Node], known: dict[Node, Array], dtype: Any = n
             known[node] = node.payload
             continue
         args = [known[arg] for arg in node.args]
-        if node.op == "call":
+        if node.op in ("call", "table"):
             known[node] = node.payload.evaluate(xp, args)
+            if node.op == "table" and not node.degree:  # An unknown may stray past a table's end while it is trained.
+                known[node] = np.where(node.payload.covers(args), known[node], np.nan)
+            continue
+        if node.op == "sum":
+            known[node] = sum_over(args[0], node.payload)
             continue
         if node.op == "shape":
             x = np.stack(np.broadcast_arrays(*args), axis=-1)

@@ -12,11 +12,12 @@ from pinnate.language import limits
 from pinnate.language.source import Source, shorten
 from pinnate.language.tokens import Token, tokenise
 
-_OR, _AND, _COMPARE, _SUM, _PRODUCT, _POWER = range(6)
-_KINDS = ("or", "and", "compare", "arithmetic", "arithmetic", "power")
+_OR, _AND, _COMPARE, _COMMON, _SUM, _PRODUCT, _POWER = range(7)
+_KINDS = ("or", "and", "compare", "arithmetic", "arithmetic", "arithmetic", "power")
 _PRECEDENCE = {
     "or": _OR,
     "and": _AND,
+    "&": _COMMON,
     "+": _SUM,
     "-": _SUM,
     "*": _PRODUCT,
@@ -24,13 +25,14 @@ _PRECEDENCE = {
     "^": _POWER,
     **dict.fromkeys(("<", "<=", ">", ">=", "=", "!="), _COMPARE),
 }
+_KEYWORDS = {"integral": ("on", "in"), "mesh": ("scale",)}
 _CLOSING = {"(": ")", "[": "]"}
 
 
 class Syntax(NamedTuple):
     """`words` holds a leaf's text, a call's name, or the operators between the children."""
 
-    kind: str  # number, name, call, list, index, negative, not, or one of _KINDS
+    kind: str  # number, name, path, call, keyword, list, index, negative, not, place, or one of _KINDS
     words: tuple[str, ...]
     children: tuple["Syntax", ...]
     start: int
@@ -66,8 +68,7 @@ def parse_equation(source: Source) -> tuple[Syntax, Syntax, Syntax | None]:
     right = parser.whole(_SUM)
     place = None
     if parser.next.text in ("on", "in"):
-        parser.take()
-        place = parser.whole(_OR)
+        place = parser.place()
     elif parser.next.text in ("=", "and"):
         raise parser.error("an equation has one `=`. Give each its own entry, and put `on` before a place")
     elif parser.next.text in ("at", "for", "if", "when", "where", ","):
@@ -145,6 +146,14 @@ class _Parser:
             left = Syntax(_KINDS[level], tuple(words), tuple(children), left.start, children[-1].end)
         return left
 
+    def place(self) -> Syntax:
+        """`on` or `in` and a condition. Both may come, as in `on t = 0 in copper`."""
+        start, words, conditions = self.next.start, [], []
+        while self.next.text in ("on", "in") and self.next.text not in words:
+            words.append(self.take().text)
+            conditions.append(self.whole(_OR))
+        return Syntax("place", tuple(words), tuple(conditions), start, conditions[-1].end)
+
     def prefixed(self, lowest: int) -> Syntax:
         """What follows a sign, `not` or `^`. These nest with no brackets."""
         self.prefixes += 1
@@ -156,11 +165,11 @@ class _Parser:
 
     def operand(self) -> Syntax:
         token = self.next
-        if token.kind in ("number", "name"):
+        if token.kind in ("number", "name", "path"):
             self.take()
             syntax = Syntax(token.kind, (token.text,), (), token.start, token.end)
             if token.kind == "name" and self.next.text == "(":
-                items, end = self.items()
+                items, end = self.items(_KEYWORDS.get(token.text, ()))
                 syntax = Syntax("call", (token.text,), items, token.start, end)
         elif token.text == "[":
             items, end = self.items()
@@ -181,7 +190,7 @@ class _Parser:
             indices += items
         return Syntax("index", (), (syntax, *indices), syntax.start, end) if indices else syntax
 
-    def items(self) -> tuple[tuple[Syntax, ...], int]:
+    def items(self, keywords: tuple[str, ...] = ()) -> tuple[tuple[Syntax, ...], int]:
         """The comma-separated contents of a pair of brackets, and where they end."""
         self.brackets += 1
         if self.brackets > limits.NESTING:
@@ -191,7 +200,11 @@ class _Parser:
         while self.next.text != _CLOSING[opening.text]:
             if self.next.kind == "end" or self.next.text in _CLOSING.values():
                 raise self.source.error(f"this `{opening.text}` is never closed", opening.start)
-            items.append(self.expression(_OR))
+            if self.next.text in keywords and self.tokens[self.at + 1].text == "=":
+                word, _, value = self.take(), self.take(), self.expression(_OR)
+                items.append(Syntax("keyword", (word.text,), (value,), word.start, value.end))
+            else:
+                items.append(self.expression(_OR))
             if self.next.text == ",":
                 self.take()
             elif self.next.text in ("on", "in"):

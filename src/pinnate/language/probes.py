@@ -79,7 +79,9 @@ class _Variables:
 def cancels(node: Node, bounds: Bounds) -> bool:
     """Whether the terms of a smooth expression cancel, to rounding, whatever the point and the reads."""
     steps = walk([node])
-    if any(step.op in ("where", "min", "max", "call") for step in steps):  # Samples could miss a narrow piece.
+    if any(
+        step.op in ("where", "min", "max", "call", "table", "sum") for step in steps
+    ):  # Samples could miss a narrow piece.
         return False
     variables = _Variables(bounds, reads_in(node))
     known = variables.evaluate(steps, np.random.default_rng(0).random((64, variables.size)))
@@ -91,7 +93,11 @@ def cancels(node: Node, bounds: Bounds) -> bool:
 def jumps(node: Node, axis: int, bounds: Bounds, budget: Budget) -> bool:
     """Whether the expression is discontinuous somewhere that moving along `axis` can cross."""
     varying = [step for step in walk([node], lambda step: step.axes >> axis & 1) if step.axes >> axis & 1]
-    suspects = {suspect: None for step in varying for suspect in _suspects(step)}
+    if any(step.op == "table" and step.payload.smoothness < 0 for step in varying):
+        return True
+    if any(step.op == "shape" for step in varying):  # Samples could miss a small shape.
+        return True
+    suspects = {suspect: None for step in varying if not step.bound for suspect in _suspects(step)}
     if not suspects:
         return False
     steps, leaves = walk([node]), reads_in(node)

@@ -1,20 +1,21 @@
 """What the names of a problem mean."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from pinnate.errors import ProblemError
-from pinnate.language import algebra, limits, nodes, probes
+from pinnate.language import algebra, integrals, limits, nodes, probes, shapes, zones
 from pinnate.language.calculus import differentiate
-from pinnate.language.callables import PythonFunction
+from pinnate.language.definitions import Definition, origin_of
 from pinnate.language.formula import Formula
 from pinnate.language.limits import Budget
 from pinnate.language.nodes import Leaf, Node
 from pinnate.language.parser import Syntax, parse_equation, parse_expression
 from pinnate.language.source import ExpressionError, Source, did_you_mean, shorten
 from pinnate.language.tensors import Operators, Tensor, scalar
-from pinnate.language.translate import FUNCTIONS, Translator, unsupported
+from pinnate.language.translate import FUNCTIONS, Translator
+from pinnate.shapes import Solid
 
 TIME = "t"
 _NORMALS = ("nx", "ny", "nz")
@@ -28,47 +29,56 @@ _HINTS = {
 
 @dataclass(frozen=True)
 class Unknown:
-    """A declared field. Its real part is the component `first`, and its imaginary part, if any, the next."""
+    """A declared field, or a constant to find, which has no axes.
+
+    Its real part is the component `first`, and its imaginary part, if any, the next. If it is in `pieces`, one for
+    each zone, they follow one another.
+    """
 
     name: str
     axes: tuple[int, ...]
     first: int
     is_complex: bool = False
+    pieces: int = 1
 
     @property
     def components(self) -> tuple[str, ...]:
-        return (f"re({self.name})", f"im({self.name})") if self.is_complex else (self.name,)
+        return ((f"re({self.name})", f"im({self.name})") if self.is_complex else (self.name,)) * self.pieces
 
 
+@dataclass(eq=False)
 class Scope:
-    """Turns text into nodes. Definitions are resolved when first used, so they may come in any order."""
+    """Turns text into nodes. Definitions are resolved when first used, so they may come in any order.
 
-    def __init__(
-        self,
-        coordinates: Sequence[str],
-        unknowns: Sequence[Unknown],
-        definitions: Mapping[str, str | PythonFunction],
-        bounds: probes.Bounds | None = None,
-    ) -> None:
-        """With no `bounds`, as while the ranges themselves are being read, jumps are not looked for."""
-        self.axes = {name: axis for axis, name in enumerate(coordinates)}
-        self.unknowns = {unknown.name: unknown for unknown in unknowns}
-        self.definitions = definitions
-        self.bounds = bounds
+    While the ranges themselves are being read there are no `bounds`, and jumps are not looked for. While the zones are,
+    there is no `world`.
+    """
+
+    coordinates: Sequence[str]
+    declared: Sequence[Unknown]
+    definitions: Mapping[str, Definition]
+    bounds: probes.Bounds | None = None
+    parameters: Collection[str] = ()
+    meshes: Callable[[str, float], Solid] | None = None
+    world: zones.World | None = None
+
+    def __post_init__(self) -> None:
+        self.axes = {name: axis for axis, name in enumerate(self.coordinates)}
+        self.unknowns = {unknown.name: unknown for unknown in self.declared}
         self.budget = Budget()
-        space = tuple(axis for name, axis in self.axes.items() if name != TIME)
+        space = tuple(axis for name, axis in self.axes.items() if name != TIME and name not in self.parameters)
         self.operators = Operators(space, self.derivative, self.budget)
-        self._names = (tuple(coordinates), tuple(name for unknown in unknowns for name in unknown.components))
+        self._names = (tuple(self.coordinates), tuple(name for own in self.declared for name in own.components))
         self._values: dict[str, Tensor] = {}
         self._sizes: dict[str, int] = {}
 
     def formula(self, node: Node) -> Formula:
         return Formula(node, self._names)
 
-    def expression(self, source: Source) -> Tensor:
-        """A scalar, a vector or a matrix."""
+    def expression(self, source: Source, conditions: bool = False) -> Tensor:
+        """A scalar, a vector or a matrix; or a condition, if those are allowed."""
         syntax = parse_expression(source)
-        return self._translator(source, syntax).whole(syntax)
+        return self._translator(source, syntax).whole(syntax, conditions)
 
     def number(self, source: Source) -> float:
         value = self.expression(source)
@@ -88,18 +98,53 @@ class Scope:
         return difference, translator.place(place), source.text[right.end :].strip()
 
     def derivative(self, node: Node, axis: int) -> Node:
-        if self.bounds is not None and probes.jumps(node, axis, self.bounds, self.budget):
-            raise ExpressionError(
-                f"what is differentiated here jumps along `{list(self.axes)[axis]}`, so it has no derivative there. "
-                "A `where` or `sign` can jump, as can the slope of `abs`, `min` or `max`. This version does not "
-                "support interfaces between materials. Smooth the jump, for example with `tanh`"
-            )
+        if self.bounds is not None and not node.axes >> len(self.axes):
+            for own in dict.fromkeys(
+                zones.settled(node, zone, zone, zone) for zone in range(len(self.world) if self.world else 1)
+            ):
+                if probes.jumps(own, axis, self.bounds, self.budget):
+                    raise ExpressionError(
+                        f"what is differentiated here jumps along `{self.coordinates[axis]}`, so it has no derivative "
+                        "there. A `where` or `sign` can jump, as can the slope of `abs`, `min`, `max` or a table. For "
+                        "different materials use [regions]; otherwise smooth the jump, for example with `tanh`"
+                    )
         return differentiate(node, axis, self.budget)
+
+    def pointwise(self, node: Node) -> Node:
+        """The expression with its zone chosen by the point."""
+        return zones.anywhere(node, self.world)
+
+    def shape(self, solid: Solid) -> Tensor:
+        space = self.operators.axes
+        if self.bounds is not None and len(space) != solid.dimension:
+            names = ", ".join(self.coordinates[axis] for axis in space) or "none"
+            raise ExpressionError(f"this shape has {solid.dimension} dimensions, and the space coordinates are {names}")
+        return scalar(nodes.shape(solid, space if len(space) == solid.dimension else range(solid.dimension)))
+
+    def integral(self, integrand: Node, place: Node | None) -> Node:
+        """Over the spatial domain, or a place in it."""
+        space, parts = self.operators.axes, []
+        if not space or self.world is None:
+            cause = "cannot be used here" if space else "acts in space, but [domain] has no coordinate other than time"
+            raise ExpressionError(f"`integral(f)` {cause}. Over a range, write `integral(f, s, a, b)`")
+        for rule, inside, outside, has_normal in self.world.rules(place):
+            if integrand.has_normal and not has_normal:
+                raise ExpressionError("`dn` and the normal exist only on a surface, as in `integral(f, on=boundary)`")
+            own = self.pointwise(integrand) if inside is None else zones.settled(integrand, inside, inside, outside)
+            parts.append(integrals.over_space(own, rule, space, self.budget))
+        return algebra.total(parts)
+
+    def _box(self) -> Tensor:
+        space = self.operators.axes
+        if self.bounds is None or len(space) not in (2, 3):
+            raise ExpressionError("`box` needs a range under [domain] for each of two or three space coordinates")
+        ends = [scalar(nodes.constant(self.bounds[axis][end])) for end in (0, 1) for axis in space]
+        return self.shape(shapes.primitive("rectangle" if len(space) == 2 else "cuboid", ends))
 
     def subscripts(self, name: str) -> tuple[Unknown, list[int]] | None:
         """The unknown and the axes, if the name reads as a derivative."""
         stem, _, letters = name.rpartition("_")
-        if stem in self.unknowns and letters and all(letter in self.axes for letter in letters):
+        if stem in self.unknowns and self.unknowns[stem].axes and letters and set(letters) <= self.axes.keys():
             return self.unknowns[stem], [self.axes[letter] for letter in letters]
         return None
 
@@ -119,6 +164,8 @@ class Scope:
             return scalar(nodes.constant(math.pi))
         if name == "boundary":
             return scalar(nodes.BOUNDARY)
+        if name == "box":
+            return self._box()
         if name in ("normal", "identity"):
             return getattr(self.operators, name)()
         if name in _NORMALS:
@@ -126,11 +173,15 @@ class Scope:
         raise ExpressionError(self._undefined(name))
 
     def _read(self, unknown: Unknown, axes: list[int]) -> Node:
-        leaves = (Leaf(unknown.first + part, unknown.axes, (0,) * len(self.axes)) for part in (0, 1))
-        node = algebra.pair(*map(nodes.read, leaves)) if unknown.is_complex else nodes.read(next(leaves))
+        indices = range(unknown.first, unknown.first + len(unknown.components))
+        parts = [nodes.read(Leaf(index, unknown.axes, (0,) * len(self.axes))) for index in indices]
+        node = zones.by_zone(*(map(algebra.pair, parts[::2], parts[1::2]) if unknown.is_complex else parts))
         for axis in axes:
-            node = differentiate(node, axis, self.budget)
+            node = self.subscript(node, axis)
         return node
+
+    def subscript(self, node: Node, axis: int) -> Node:
+        return differentiate(node, axis, self.budget)
 
     def _normal_axis(self, name: str) -> int:
         if name[1] in self.axes:
@@ -143,8 +194,6 @@ class Scope:
     def _undefined(self, name: str) -> str:
         if name in FUNCTIONS:
             return f"`{name}` is a function: write `{name}(...)`"
-        if refusal := unsupported(name):
-            return refusal
         stem, _, letters = name.rpartition("_")
         if stem in self.unknowns and letters in self.axes:
             hint = f"Subscripts are for one-letter coordinates: write `diff({stem}, {letters})`."
@@ -183,13 +232,13 @@ class Scope:
             if following in path:
                 loop = [*list(path)[list(path).index(following) :], following]
                 raise ProblemError(
-                    f"[define] {following}: this definition is circular, as it depends on itself: "
+                    f"{origin_of(following)}: this definition is circular, as it depends on itself: "
                     f"{shorten(' -> '.join(loop), 200)}. Give one of these a value of its own."
                 )
             if following is not None and following in self.definitions and following not in self._values:
                 definition = self.definitions[following]
                 if isinstance(definition, str):
-                    parsed = parse_expression(Source(definition, f"[define] {following}"))
+                    parsed = parse_expression(Source(definition, origin_of(following)))
                     path[following] = (parsed, names := _names(parsed), names.copy())
                     self.budget.next_expression()
                     self.budget.spend(2 * len(names))
@@ -208,13 +257,18 @@ class Scope:
         definition = self.definitions[name]
         if isinstance(definition, str):
             assert syntax is not None
-            source = Source(definition, f"[define] {name}")
+            source = Source(definition, origin_of(name))
             self._sizes[name] = self._expanded_size(source, names)
             self._values[name] = Translator(self, source).whole(syntax, conditions=True)
             return
         for parameter in names:
-            if not self.declares(parameter) or self.lookup(parameter).flat[0].is_condition:
-                raise definition.unknown_parameter(parameter, [*self.axes, *self.unknowns, *self.definitions])
+            is_value = self.declares(parameter) and not self.lookup(parameter).flat[0].is_condition
+            if not is_value and not parameter.startswith("["):
+                raise ProblemError(
+                    f"{origin_of(name)}: its parameter `{shorten(parameter)}` is not defined. Name each parameter after "
+                    "a coordinate, an unknown or another definition."
+                    + did_you_mean(parameter, [*self.axes, *self.unknowns, *self.definitions])
+                )
         self._values[name] = definition.apply([self.lookup(parameter) for parameter in names])
 
 

@@ -12,8 +12,9 @@ _TOKEN = re.compile(
     r"(?P<space>[\s\u200b\ufeff]+)"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?(?:[jJ](?!\w))?)"
     rf"|(?P<name>{NAME})"
-    r"|(?P<symbol>\*\*|[<>=!]=|[-+*/^()\[\],<>=−–×·⋅∗÷≤≥≠])"
+    r"|(?P<symbol>\*\*|[<>=!]=|[-+*/^&()\[\],<>=−–×·⋅∗÷≤≥≠])"
 )
+_PATH = re.compile(r"""(?P<path>"[^"]*"|'[^']*')""")
 # What a paper or a word processor has in place of our symbols.
 _SPELLINGS = {
     "**": "^",
@@ -32,7 +33,6 @@ _HINTS = {
     ".": "Attributes are not allowed. Write `sin(x)`, not `np.sin(x)`.",
     "{}": "Use round brackets. A mixed derivative is written `u_xy`.",
     "|": "Write `abs(x)` for a magnitude, and `or` between conditions.",
-    "&": "Write `and` between conditions.",
     "@": "Write `dot(A, B)` for a matrix product.",
     "∇": "Write `grad(u)`, `div(U)` or `lap(u)`.",
     "√": "Write `sqrt(x)`.",
@@ -44,7 +44,7 @@ _HINTS = {
 
 
 class Token(NamedTuple):
-    kind: str  # "number", "name", "symbol" or "end"
+    kind: str  # "number", "name", "symbol", "path" or "end"
     text: str
     start: int
     end: int
@@ -55,15 +55,17 @@ def tokenise(source: Source) -> list[Token]:
     text = source.text
     if len(text) > limits.CHARACTERS:
         raise source.error(f"this is too long: {len(text):,} characters, and the limit is {limits.CHARACTERS:,}")
-    tokens = []
+    tokens: list[Token] = []
     at = 0
     while at < len(text):
-        match = _TOKEN.match(text, at)
+        in_mesh = text[at] in "\"'" and [token.text for token in tokens[-2:]] == ["mesh", "("]
+        match = (_PATH if in_mesh else _TOKEN).match(text, at)
         if match is None:
             hint = next((" " + hint for characters, hint in _HINTS.items() if text[at] in characters), "")
             raise source.error(f"unexpected character {text[at]!r}.{hint}", at)
         if match.lastgroup != "space":
             word = _SPELLINGS.get(match[0], match[0]).replace("−", "-")
+            word = match[0] if in_mesh else word
             tokens.append(Token(str(match.lastgroup), word, at, match.end()))
         at = match.end()
     return [*tokens, Token("end", "", at, at)]

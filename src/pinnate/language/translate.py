@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 from functools import partial, reduce
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
 from pinnate.errors import ProblemError
-from pinnate.language import algebra, limits, tensors
+from pinnate.language import algebra, integrals, limits, shapes, tensors, zones
 from pinnate.language.calculus import SLOPES, move
-from pinnate.language.nodes import BOUNDARY, ZERO, Node, constant, walk
+from pinnate.language.nodes import BOUNDARY, ZERO, Node, constant, coordinate, walk
 from pinnate.language.parser import Syntax
 from pinnate.language.source import ExpressionError, Source, did_you_mean, shorten
 from pinnate.language.tensors import Tensor, each, kind, scalar
@@ -32,6 +32,8 @@ FUNCTIONS: dict[str, tuple[int, float]] = {
     "atan2": (2, 2),
     "where": (3, 3),
     "identity": (0, 1),
+    **dict.fromkeys(("inside", "outside", "jump"), (1, 1)),
+    **dict.fromkeys([*shapes.SHAPES, "mesh", "integral"], (1, math.inf)),
 }
 _OTHER_NAMES = {
     "ln": "log",
@@ -54,18 +56,11 @@ _OTHER_NAMES = {
     "log10": "log(x)/log(10)",
     "norm": "sqrt(dot(U, U))",
     "tr": "trace",
+    "circle": "disk",
+    "sphere": "ball",
+    "integrate": "integral",
+    "int": "integral",
 }
-_UNSUPPORTED = {
-    "integral": "integrals",
-    **dict.fromkeys(("jump", "inside", "outside"), "interfaces"),
-    **dict.fromkeys(("rectangle", "disk", "ellipse", "polygon", "cuboid", "ball", "cylinder", "mesh", "box"), "shapes"),
-}
-
-
-def unsupported(name: str) -> str:
-    """The refusal for a name that is reserved for a feature this version lacks; otherwise empty."""
-    feature = _UNSUPPORTED.get(name)
-    return f"this version does not support {feature}, so `{name}` is not allowed" if feature else ""
 
 
 class Translator:
@@ -76,6 +71,7 @@ class Translator:
         self.scope = scope
         self.source = source
         self.branches = 0  # How many branches of `where` enclose the syntax at hand.
+        self.locals: dict[str, int] = {}  # The variables of the integrals that do, each as a further coordinate.
 
     def whole(self, syntax: Syntax, conditions: bool = False) -> Tensor:
         try:
@@ -84,8 +80,12 @@ class Translator:
             raise self.source.error(f"this is nested too deeply: the limit is {limits.NESTING} levels") from None
 
     def place(self, syntax: Syntax) -> Node:
-        node = self.as_condition(syntax, self.whole(syntax, conditions=True))
-        if node.degree or node.has_normal:
+        parts = []
+        for word, child in zip(syntax.words, syntax.children, strict=True):
+            condition = self.as_condition(child, self.whole(child, conditions=True))
+            parts.append(shapes.surfaces(condition) if word == "on" else shapes.volume(condition))
+        node = algebra.logical("and", *parts)
+        if node.degree or node.has_normal or node.zoned or node.axes >> len(self.scope.axes):
             raise self.error("a place may depend only on coordinates and constants", syntax)
         return node
 
@@ -132,13 +132,22 @@ class Translator:
         return scalar(algebra.pair(ZERO, constant(float(text[:-1]))) if text[-1] in "jJ" else constant(float(text)))
 
     def _name(self, syntax: Syntax) -> Tensor:
-        return self.scope.lookup(syntax.words[0])
+        name = syntax.words[0]
+        return scalar(coordinate(self.locals[name])) if name in self.locals else self.scope.lookup(name)
+
+    def _path(self, syntax: Syntax) -> Tensor:
+        raise ExpressionError("a name in quotes is not a value")
+
+    def _keyword(self, syntax: Syntax) -> Tensor:
+        raise ExpressionError(f"`{syntax.words[0]}=` is out of place here")
 
     def _negative(self, syntax: Syntax) -> Tensor:
         return each(algebra.neg, self.visit(syntax.children[0]))
 
     def _arithmetic(self, syntax: Syntax) -> Tensor:
-        value = self.visit(syntax.children[0])
+        value = self.visit(syntax.children[0], conditions=True)
+        if value.flat[0].is_condition or syntax.words[0] == "&":
+            return self._combination(syntax, value)
         for symbol, child in zip(syntax.words, syntax.children[1:], strict=True):
             operand = self.visit(child)
             if symbol == "/" and not self.branches and operand.flat[0] is ZERO:
@@ -148,6 +157,13 @@ class Translator:
         return value
 
     _power = _arithmetic
+
+    def _combination(self, syntax: Syntax, first: Tensor) -> Tensor:
+        """Shapes that are joined by `+`, `-` and `&`. A run of one symbol is one operation, however long."""
+        node = first.flat[0]
+        for symbol, run in groupby(zip(syntax.words, syntax.children[1:], strict=True), lambda pair: pair[0]):
+            node = shapes.combined(symbol, [node, *(self.visit(child, conditions=True).flat[0] for _, child in run)])
+        return scalar(node)
 
     def _equation(self, syntax: Syntax) -> Tensor:
         left, right = map(self.visit, syntax.children)
@@ -184,18 +200,26 @@ class Translator:
         if self.scope.declares(name):
             return self._elsewhere(name, children)
         if name not in FUNCTIONS:
-            raise ExpressionError(unsupported(name) or _unknown_function(name))
+            raise ExpressionError(_unknown_function(name))
         least, most = FUNCTIONS[name]
         if not least <= len(children) <= most:
             count = f"at least {least}" if most == math.inf else f"at most {most}" if least < most else least
             raise ExpressionError(f"`{name}` takes {count} argument{'s' * (most > 1)}, not {len(children)}")
         if name == "where":
             return self._where(*children)
+        if name in ("integral", "mesh"):
+            return getattr(self, f"_{name}")(*children)
         if name == "diff":
             return self._diff(self.visit(children[0]), children[1:])
         if name == "identity":
             return self.scope.operators.identity(*(self.integer(child, 1, 256, "the size") for child in children))
         values = list(map(self.visit, children))
+        if name in shapes.SHAPES:
+            return self.scope.shape(shapes.primitive(name, values))
+        if name in ("inside", "outside"):
+            return each(partial(zones.on_side, side=name), *values)
+        if name == "jump":
+            return each(zones.jump, *values)
         if name in _OPERATORS:
             return getattr(self.scope.operators, name)(*values)
         if name in _BY_ENTRY:
@@ -213,8 +237,41 @@ class Translator:
         tensors.require_alike(a, b, "the two branches of `where`")
         return each(partial(algebra.where, condition), a, b)
 
+    def _mesh(self, path: Syntax, *rest: Syntax) -> Tensor:
+        scales = [self.visit(own.children[0] if own.kind == "keyword" else own) for own in rest] or [
+            scalar(constant(1))
+        ]
+        scale = scales[0].flat[0]
+        if path.kind != "path" or len(scales) > 1 or scales[0].ndim or not scale.is_literal or scale.payload <= 0:
+            raise ExpressionError('this shape is written `mesh("part.stl")`, or `mesh("part.stl", scale=0.001)`')
+        assert self.scope.meshes is not None
+        return self.scope.shape(shapes.made(self.scope.meshes, path.words[0][1:-1], scale.payload))
+
+    def _integral(self, integrand: Syntax, *rest: Syntax) -> Tensor:
+        scope = self.scope
+        if all(own.kind == "keyword" for own in rest):
+            words, conditions = tuple(own.words[0] for own in rest), tuple(own.children[0] for own in rest)
+            place = self.place(Syntax("place", words, conditions, rest[0].start, rest[-1].end)) if rest else None
+            return each(partial(scope.integral, place=place), self.visit(integrand))
+        if len(rest) != 3 or rest[0].kind != "name" or rest[0].words[0] in scope.unknowns:
+            raise ExpressionError(
+                "an integral is written `integral(f)`, `integral(f, on=boundary)`, `integral(f, in=copper)`, or "
+                "`integral(f, s, a, b)` with a new name `s`"
+            )
+        ends = [scope.pointwise(algebra.real(self.as_scalar(end, self.visit(end)), "a limit")) for end in rest[1:]]
+        if any(end.degree or end.has_normal for end in ends):
+            raise ExpressionError("the limits of an integral may depend only on coordinates and constants")
+        outer, local, axis = self.locals, len(scope.axes) + len(self.locals), self._axis(rest[0])
+        self.locals = outer | {rest[0].words[0] if axis is None else f"{local}": local}
+        value = each(scope.pointwise, self.visit(integrand))
+        self.locals = outer
+        if axis is not None:  # Over a coordinate itself, as in `integral(u, x, 0, 1)`.
+            value = each(lambda node: move(node, {axis: coordinate(local)}, scope.budget), value)
+        return each(lambda node: integrals.over_line(node, local, ends[0], ends[1], scope.bounds, scope.budget), value)
+
     def _axis(self, syntax: Syntax) -> int | None:
-        return self.scope.axes.get(syntax.words[0]) if syntax.kind == "name" else None
+        is_coordinate = syntax.kind == "name" and syntax.words[0] not in self.locals
+        return self.scope.axes.get(syntax.words[0]) if is_coordinate else None
 
     def _diff(self, value: Tensor, children: tuple[Syntax, ...]) -> Tensor:
         axes: list[int] = []
@@ -244,12 +301,12 @@ class Translator:
             if axis is None or axis in positions:
                 raise self.error(f"name a coordinate here, each once: {shorten(', '.join(self.scope.axes))}", target)
             positions[axis] = algebra.real(self.as_scalar(position, self.visit(position)), "a coordinate")
-            if positions[axis].degree or positions[axis].has_normal:
+            if positions[axis].degree or positions[axis].has_normal or positions[axis].zoned:
                 raise self.error("another point may depend only on coordinates and constants", position)
         value = self.scope.lookup(name)
         if any(node.has_normal or node.is_condition for node in value.flat):
             raise ExpressionError("a normal or a condition cannot be taken at another point")
-        return each(lambda node: move(node, positions, self.scope.budget), value)
+        return each(lambda node: move(self.scope.pointwise(node), positions, self.scope.budget), value)
 
 
 def _unknown_function(name: str) -> str:

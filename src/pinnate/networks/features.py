@@ -65,16 +65,16 @@ class Onset(Feature):
         age[0] = age[0] + TINY
         return (
             distance,
-            _apply(streams, _power(0.5), age),
-            streams.multiply(distance, _apply(streams, _power(-0.5), age)),
+            composed(streams, power_series(0.5), age),
+            streams.multiply(distance, composed(streams, power_series(-0.5), age)),
         )
 
     def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
         distance, root, eta = self._similarity(x, streams)
-        step, bell = _apply(streams, _erf, eta), streams.multiply(root, _apply(streams, _bell, eta))
+        step, bell = composed(streams, _erf_series, eta), streams.multiply(root, composed(streams, _bell_series, eta))
         if self.side:
-            return [step, bell, _scaled(streams.multiply(distance, add(step, streams.constant(-1))), 4)]
-        kink = _scaled(streams.multiply(distance, step), min(1.0, 2 * self.depth / self.length))
+            return [step, bell, scaled(streams.multiply(distance, add(step, streams.constant(-1))), 4)]
+        kink = scaled(streams.multiply(distance, step), min(1.0, 2 * self.depth / self.length))
         if self.periodic:  # the chord changes sign over one period, and so does this cosine
             phase = _distance(
                 x, streams, self.axis, self.position - self.length / 2, self.length / math.pi, self.length
@@ -109,15 +109,15 @@ class Corner(Feature):
             _distance(x, streams, *each) for each in zip(self.axes, self.position, self.lengths, strict=True)
         )
         across[0] = np.abs(across[0]) + TINY
-        return add(along, _scaled(across, 1j))
+        return add(along, scaled(across, 1j))
 
     def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
         z = self._offset(x, streams)
-        log = _apply(streams, _log, z)
-        wave = _apply(streams, _power(self.power), z) if self.power < 1 else streams.multiply(z, log)
-        radius = _apply(streams, _exp, _scaled([np.real(entry) for entry in log], 0.2))
+        log = composed(streams, log_series, z)
+        wave = composed(streams, power_series(self.power), z) if self.power < 1 else streams.multiply(z, log)
+        radius = composed(streams, exp_series, scaled([np.real(entry) for entry in log], 0.2))
         return [
-            _scaled([np.imag(entry) for entry in log], 0.8),
+            scaled([np.imag(entry) for entry in log], 0.8),
             radius,
             *([part(e) for e in wave] for part in (np.real, np.imag)),
         ]
@@ -142,7 +142,7 @@ class Decay(Feature):
     def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
         distance = _distance(x, streams, self.axis, self.position, -self.thickness)
         # The thickness may vary along the face, or with the solution, so a wider layer is given too.
-        return [_apply(streams, _exp, _scaled(distance, share)) for share in (1.0, 0.25)]
+        return [composed(streams, exp_series, scaled(distance, share)) for share in (1.0, 0.25)]
 
     def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
         return {self.axis: np.exp(-(x[:, self.axis] - self.position) / (8 * self.thickness)) / abs(self.thickness)}
@@ -170,7 +170,7 @@ class Ramp(Feature):
         if not self.gap:
             return rising
         pairs = zip(rising, self._from(self.position + self.gap, x, streams), strict=True)
-        return [_scaled(add(a, _scaled(b, -1)), self.length / self.gap if self.power else 1) for a, b in pairs]
+        return [scaled(add(a, scaled(b, -1)), self.length / self.gap if self.power else 1) for a, b in pairs]
 
     def _from(self, position: float, x: np.ndarray, streams: Streams) -> list[Jet]:
         return _ramps(streams, _distance(x, streams, self.axis, position, self.length), self.power)
@@ -196,7 +196,7 @@ class Rim(Feature):
     def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
         offsets = zip(self.axes, self.centre, self.sizes, strict=True)
         z = [streams.constant(1), *(_distance(x, streams, *each) for each in offsets)]
-        rows = (add(*map(_scaled, z, row)) for row in self.form)
+        rows = (add(*map(scaled, z, row)) for row in self.form)
         return _ramps(streams, add(*map(streams.multiply, z, rows)), self.power)
 
     def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
@@ -226,9 +226,9 @@ class Spot(Feature):
 
     def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
         offsets, square = self._offsets(x, streams)
-        near = _apply(streams, _power(-0.5), square)
-        far = _scaled(_apply(streams, _power(0.5), square), 2 / self.reach)
-        inputs = [near, _scaled(_apply(streams, _log, square), 1 / math.log(self.reach)), far]
+        near = composed(streams, power_series(-0.5), square)
+        far = scaled(composed(streams, power_series(0.5), square), 2 / self.reach)
+        inputs = [near, scaled(composed(streams, log_series, square), 1 / math.log(self.reach)), far]
         return inputs + [
             streams.multiply(o, near) for o, period in zip(offsets, self.periods, strict=True) if not period
         ]
@@ -245,11 +245,11 @@ def _distance(x: np.ndarray, streams: Streams, axis: int, position: float, unit:
     offset = x[:, axis] - position
     jet: Jet = [offset, *(int(sum(orders) == orders[axis] == 1) for orders in streams.orders[1:])]
     if period:
-        jet = _scaled(
-            _apply(streams, lambda h, order: sine_series(np, h, order), _scaled(jet, math.pi / period)),
+        jet = scaled(
+            composed(streams, lambda h, order: sine_series(np, h, order), scaled(jet, math.pi / period)),
             period / math.pi,
         )
-    return _scaled(jet, 1 / unit)
+    return scaled(jet, 1 / unit)
 
 
 def _ramps(streams: Streams, level: Jet, power: int) -> list[Jet]:
@@ -260,15 +260,15 @@ def _ramps(streams: Streams, level: Jet, power: int) -> list[Jet]:
     return ramps[-2:]
 
 
-def _scaled(jet: Jet, factor: complex) -> Jet:
+def scaled(jet: Jet, factor: Any) -> Jet:
     return [times(entry, factor) for entry in jet]
 
 
-def _apply(streams: Streams, expansion: Callable[[Any, int], list[Any]], jet: Jet) -> Jet:
+def composed(streams: Streams, expansion: Callable[[Any, int], list[Any]], jet: Jet) -> Jet:
     return streams.compose(expansion(jet[0], streams.order), streams.powers(jet))
 
 
-def _power(exponent: float) -> Callable[[Any, int], list[Any]]:
+def power_series(exponent: float) -> Callable[[Any, int], list[Any]]:
     def expansion(h: Any, order: int) -> list[Any]:
         series = [h**exponent]
         for k in range(order):
@@ -278,28 +278,31 @@ def _power(exponent: float) -> Callable[[Any, int], list[Any]]:
     return expansion
 
 
-def _exp(h: Any, order: int) -> list[Any]:
+def exp_series(h: Any, order: int) -> list[Any]:
     value = _flushed(h)
     return [value / math.factorial(k) for k in range(order + 1)]
 
 
 def _flushed(h: Any) -> Any:
     """exp(h), and zero where that is negligible. Products of tiny numbers go subnormal, which is very slow."""
-    return np.exp(np.maximum(h, -80)) * (h > -80)
+    return np.exp(np.where(np.real(h) > -80, h, -np.inf))
 
 
-def _log(h: Any, order: int) -> list[Any]:
-    return [np.log(h), *(entry / (k + 1) for k, entry in enumerate(_power(-1)(h, order)[:order]))]
+def log_series(h: Any, order: int) -> list[Any]:
+    return [np.log(h), *(entry / (k + 1) for k, entry in enumerate(power_series(-1)(h, order)[:order]))]
 
 
-def _bell(h: Any, order: int) -> list[Any]:
+def _bell_series(h: Any, order: int) -> list[Any]:
     series = [0, _flushed(-h * h)]
     for k in range(order):  # y' = -2 h y
         series.append(-2 * (h * series[-1] + series[-2]) / (k + 1))
     return series[1:]
 
 
-def _erf(h: Any, order: int) -> list[Any]:
+def _erf_series(h: Any, order: int) -> list[Any]:
     from scipy.special import erf  # slow to import, and most problems never need it
 
-    return [erf(h), *(entry * (2 / math.sqrt(math.pi) / (k + 1)) for k, entry in enumerate(_bell(h, order)[:order]))]
+    return [
+        erf(h),
+        *(entry * (2 / math.sqrt(math.pi) / (k + 1)) for k, entry in enumerate(_bell_series(h, order)[:order])),
+    ]

@@ -60,25 +60,27 @@ class Linearisation:
             return self._objective.gradient(self._weights, vector)[1]
         return linalg().blas.dgemv(1.0, self._jacobian.T, vector)
 
-    def quadratic(self, vector: np.ndarray) -> float:
-        """The Gram matrix's quadratic form: |Jv|², unless it is the dual one."""
-        return float(vector @ linalg().blas.dsymv(1.0, self.gram, vector, lower=True))
-
-    def factor(self, damping: float | np.ndarray) -> Callable[[np.ndarray], np.ndarray] | None:
-        """The inverse of the Gram matrix plus a diagonal, or None if rounding leaves that sum indefinite."""
-        blas, lapack = linalg().blas, linalg().lapack
-        matrix = self.gram.copy(order="F")
-        matrix[np.diag_indices(len(matrix))] += damping
-        lower, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
-        if failed or not np.isfinite(lower.diagonal()).all():
-            return None
-        return lambda vector: blas.dtrsv(lower, blas.dtrsv(lower, vector, lower=True), lower=True, trans=True)
-
     def stepper(self, damping: float) -> Callable[[np.ndarray, np.ndarray], np.ndarray] | None:
         """The map from a step s and the residual r there to the s' that minimises |r + J(s' - s)|² + damping |s'|²."""
-        solve = self.factor(damping)
+        solve = cholesky(self.gram, damping)
         if solve is None:
             return None
         if self.dual and (jacobian := self._jacobian) is not None:
             return lambda s, r: self.transposed(solve(linalg().blas.dgemv(1.0, jacobian.T, s, trans=True) - r))
         return lambda s, r: s - solve(self.transposed(r) + damping * s)
+
+
+def symmetric_product(gram: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """A Gram matrix, of which only the lower triangle is kept, times a vector."""
+    return linalg().blas.dsymv(1.0, gram, vector, lower=True)
+
+
+def cholesky(gram: np.ndarray, damping: float | np.ndarray) -> Callable[[np.ndarray], np.ndarray] | None:
+    """The inverse of a Gram matrix plus a diagonal, or None if rounding leaves that sum indefinite."""
+    blas, lapack = linalg().blas, linalg().lapack
+    matrix = gram.copy(order="F")
+    matrix[np.diag_indices(len(matrix))] += damping
+    lower, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
+    if failed or not np.isfinite(lower.diagonal()).all():
+        return None
+    return lambda vector: blas.dtrsv(lower, blas.dtrsv(lower, vector, lower=True), lower=True, trans=True)

@@ -5,70 +5,108 @@ solution is determined. So every check keeps silent unless it is sure.
 """
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from pinnate.errors import ProblemError
-from pinnate.geometry import Box
-from pinnate.language import algebra
+from pinnate.language import Formula, algebra
 from pinnate.language.calculus import partials
 from pinnate.language.nodes import ZERO, Node, reads_in
 from pinnate.language.source import shorten
 from pinnate.problem.clashes import check_clashes
 from pinnate.problem.conditions import check_conditions
-from pinnate.problem.declarations import Component
 from pinnate.problem.equations import Equation
 from pinnate.problem.inflow import check_inflow
 from pinnate.problem.solvability import check_solvability
-from pinnate.problem.values import check_values, point_text
+from pinnate.problem.values import check_values
+from pinnate.problem.zones import point_text
+
+if TYPE_CHECKING:
+    from pinnate.problem.problem import Problem
 
 _REGIONS = 8
 
 
-def check(box: Box, components: Sequence[Component], equations: Sequence[Equation], wanted: Sequence[Node]) -> None:
+def check(problem: "Problem", wanted: Sequence[Node]) -> None:
     """`wanted` holds the expressions of a table of tolerances, and is empty if every unknown is wanted."""
-    check_values(box, equations)
-    _check_used(components, equations)
-    _check_enough(box, components, equations)
-    check_clashes(box, equations)
-    check_conditions(box, components, equations)
-    check_inflow(box, components, equations)
-    check_solvability(box, equations)
-    _check_levels(box, components, equations, wanted)
+    domain, components, equations = problem.domain, problem.components, problem.equations
+    check_values(domain, equations)
+    _check_used(problem)
+    check_clashes(domain, equations)
+    if not problem.data:  # Measurements can stand in for equations and conditions.
+        _check_enough(problem)
+        _check_driven(problem)
+        check_conditions(domain, components, equations)
+        check_inflow(domain, components, equations)
+    check_solvability(domain, equations)
+    _check_levels(problem, wanted)
 
 
-def _check_used(components: Sequence[Component], equations: Sequence[Equation]) -> None:
-    used = {read.component for equation in equations for read in equation.formula.reads}
-    for index, component in enumerate(components):
-        if index not in used:
-            key = "unknowns" if component.name == component.unknown else "complex"
+def _formulas(problem: "Problem") -> list[Formula]:
+    return [*(equation.formula for equation in problem.equations), *(series.formula for series in problem.data)]
+
+
+def _check_used(problem: "Problem") -> None:
+    used = {read.component for formula in _formulas(problem) for read in formula.reads}
+    for index, component in enumerate(problem.components):
+        if index in used:
+            continue
+        if component.zone is not None and any(problem.components[k].name == component.name for k in used):
+            zone = problem.partition.zones[component.zone]
+            place = f" in {zone.region}" if zone.region else " in ..."
             raise ProblemError(
-                f"`{component.name}` appears in no equation, so it is not determined. "
-                f"Add an equation for it, or remove `{component.unknown}` from `{key}`."
+                f"`{component.name}` appears in no equation in {zone.name}, so it is not determined there. Add one, "
+                f"such as `{component.unknown} = 0{place}`."
             )
+        key = "[find]" if not component.axes else "`unknowns`" if component.name == component.unknown else "`complex`"
+        raise ProblemError(
+            f"`{component.name}` appears in no equation, so it is not determined. "
+            f"Add an equation for it, or remove `{component.unknown}` from {key}."
+        )
 
 
-def _check_enough(box: Box, components: Sequence[Component], equations: Sequence[Equation]) -> None:
+def _check_driven(problem: "Problem") -> None:
+    """Refuse constants to find in equations that zero satisfies, as in an eigenvalue problem with no normalisation."""
+    guesses = {constant.index: constant.guess or 1.0 for constant in problem.constants}
+    for equation in problem.equations if guesses else ():
+        x, normal = equation.place.sample(64)
+        values = [np.full(len(x), guesses.get(read.component, 0.0)) for read in equation.formula.reads]
+        if equation.formula.with_nodes(8)(x, values, normal).any():
+            return
+    if guesses:
+        name, constant = problem.unknowns[0], problem.constants[0].name
+        raise ProblemError(
+            f"{name} = 0 satisfies every equation whatever `{constant}` is, so the solution is not unique. For an "
+            f"eigenvalue, add a normalisation such as `integral({name}^2) = 1`. Otherwise add measurements."
+        )
+
+
+def _check_enough(problem: "Problem") -> None:
     """Throughout the domain, each field of all the coordinates needs an equation of its own."""
-    fields = [i for i, component in enumerate(components) if len(component.axes) == len(box.coordinates)]
-    inside = [equation for equation in equations if equation.place.is_interior]
-    partial = list({equation.place: None for equation in inside if equation.place != box.interior})
+    domain, components = problem.domain, problem.components
+    inside = [equation for equation in problem.equations if equation.place.is_interior]
+    partial = list({equation.place: None for equation in inside if equation.place != domain.interior})
     if any(read.at for equation in inside for read in equation.formula.reads):
         partial = []  # An equation in one part may then govern another.
-    x, _ = box.interior.sample(64)
-    holds = {place: place.contains(x) for place in partial}
-    regions = {tuple(mask[i] for mask in holds.values()): i for i in range(len(x))}
-    for i in list(regions.values())[:_REGIONS]:
-        here = [equation for equation in inside if equation.place not in holds or holds[equation.place][i]]
-        if short := _unmatched(fields, here):
-            names = shorten(", ".join(f"`{components[field].name}`" for field in short), 200)
-            count = {1: "no equation holds", 2: "only one equation holds"}.get(len(short))
-            where = f"near {point_text(box, x[i])}" if partial else "inside the domain"
-            raise ProblemError(
-                f"too few equations: {count or f'only {len(short) - 1} equations hold'} {where} for {names}, so the "
-                "solution is not determined. Each unknown needs one equation that holds everywhere."
-            )
+    for number, zone in enumerate(problem.partition.zones):
+        whole = [len(c.axes) == len(domain.coordinates) and c.zone in (None, number) for c in components]
+        x, _ = zone.domain.interior.sample(64)
+        holds = {place: place.contains(x) for place in partial}
+        regions = {tuple(mask[i] for mask in holds.values()): i for i in range(len(x))}
+        for i in list(regions.values())[:_REGIONS]:
+            here = [equation for equation in inside if equation.place not in holds or holds[equation.place][i]]
+            if short := unmatched(np.flatnonzero(whole).tolist(), here):
+                names = shorten(", ".join(f"`{components[field].name}`" for field in short), 200)
+                count = {1: "no equation holds", 2: "only one equation holds"}.get(len(short))
+                where = f"near {point_text(domain, x[i])}" if partial else "inside the domain"
+                raise ProblemError(
+                    f"too few equations: {count or f'only {len(short) - 1} equations hold'} {where} for {names}, so "
+                    "the solution is not determined. Each unknown needs one equation that holds everywhere, or data."
+                )
 
 
-def _unmatched(fields: list[int], equations: list[Equation]) -> list[int]:
+def unmatched(fields: list[int], equations: list[Equation]) -> list[int]:
     """Some fields that appear in one equation fewer than their number, by augmenting paths; empty if none do."""
     appears: dict[int, set[int]] = {field: set() for field in fields}
     for index, equation in enumerate(equations):
@@ -93,32 +131,34 @@ def _unmatched(fields: list[int], equations: list[Equation]) -> list[int]:
     return []
 
 
-def _check_levels(
-    box: Box, components: Sequence[Component], equations: Sequence[Equation], wanted: Sequence[Node]
-) -> None:
+def _check_levels(problem: "Problem", wanted: Sequence[Node]) -> None:
     """Refuse an unknown to which any constant can be added, unless nothing that the user wants depends on that."""
-    pinned: set[int] = set()
-    for equation in equations:
-        pinned |= _levels_in(equation.formula.node, pinned)
-    felt = {index for node in wanted for index in _levels_in(node, set())}
-    for index, component in enumerate(components):
-        if index not in pinned and (index in felt or not wanted):
-            space = [c for axis in component.axes if not (c := box.coordinates[axis]).is_time]
-            pin = " and ".join(f"{c.name} = {c.low:.12g}" for c in space or [box.coordinates[component.axes[0]]])
+    names, pinned = [component.name for component in problem.components], set[str]()
+    for formula in _formulas(problem):
+        pinned |= _levels_in(formula.node, names, pinned)
+    felt = {name for node in wanted for name in _levels_in(node, names, set())}
+    for component in problem.components:
+        if component.name not in pinned and (component.name in felt or not wanted):
+            along = [c for axis in component.axes if not (c := problem.coordinates[axis]).is_parameter]
+            pin = " and ".join(f"{c.name} = {c.low:.12g}" for c in [c for c in along if c.is_space] or along)
+            fix = (
+                f"{component.name} = 0 on {shorten(pin)}"
+                if not problem.domain.shape
+                else f"integral({component.name}) = 0"
+            )
             raise ProblemError(
                 f"`{component.name}` is determined only up to a constant: adding any constant to it changes no "
-                f"equation, so the solution is not unique. Fix its level, as in `{component.name} = 0 on "
-                f"{shorten(pin)}`."
+                f"equation, so the solution is not unique. Fix its level, as in `{fix}`."
             )
 
 
-def _levels_in(node: Node, skip: set[int]) -> set[int]:
-    """The components whose level may change the value. That of `u` leaves `u(x=0) - u(x=1)` as it is."""
-    values: dict[int, list[Node]] = {}
+def _levels_in(node: Node, names: Sequence[str], skip: set[str]) -> set[str]:
+    """The unknowns whose level may change the value. That of `u` leaves `u(x=0) - u(x=1)` as it is."""
+    values: dict[str, list[Node]] = {}
     for leaf in reads_in(node):
-        if not any(leaf.payload.orders) and leaf.payload.component not in skip:
-            values.setdefault(leaf.payload.component, []).append(leaf)
+        if not any(leaf.payload.orders) and (name := names[leaf.payload.component]) not in skip:
+            values.setdefault(name, []).append(leaf)
     if node.degree > 1 or all(len(leaves) == 1 for leaves in values.values()):
         return set(values)
     slopes = partials(node)
-    return {index for index, leaves in values.items() if algebra.total(slopes[leaf] for leaf in leaves) is not ZERO}
+    return {name for name, leaves in values.items() if algebra.total(slopes[leaf] for leaf in leaves) is not ZERO}

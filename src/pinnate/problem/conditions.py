@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from pinnate.errors import ProblemError
-from pinnate.geometry import Box
+from pinnate.geometry import Domain
 from pinnate.language import Formula, Read
 from pinnate.problem.declarations import Component
 from pinnate.problem.equations import Equation
@@ -21,19 +21,20 @@ from pinnate.problem.equations import Equation
 _GRID = 257
 
 
-def check_conditions(box: Box, components: Sequence[Component], equations: Sequence[Equation]) -> None:
+def check_conditions(domain: Domain, components: Sequence[Component], equations: Sequence[Equation]) -> None:
     governing = [equation for equation in equations if equation.place.is_interior]
     if (
         len(governing) != len(components)
-        or any(len(component.axes) < len(box.coordinates) for component in components)
-        or any(e.place != box.interior or any(read.at for read in e.formula.reads) for e in governing)
+        or any(len(component.axes) < len(domain.coordinates) for component in components)
+        or any(e.place != domain.interior or any(read.at for read in e.formula.reads) for e in governing)
     ):
         return
     conditions = [equation for equation in equations if not equation.place.is_interior]
-    axes = [_Axis(box, index, components, governing, conditions) for index in range(len(box.coordinates))]
-    unusual = [axis for axis in axes if axis.has_unusual_data]
-    for axis in sorted(axes, key=lambda axis: not box.coordinates[axis.index].is_time):
-        if not box.coordinates[axis.index].periodic and all(other is axis for other in unusual):
+    axes = [_Axis(domain, index, components, governing, conditions) for index in range(len(domain.coordinates))]
+    unusual = [axis for axis in axes if axis.has_unusual_data and (domain.shape is None or not axis.is_space)]
+    for axis in sorted(axes, key=lambda axis: not domain.coordinates[axis.index].is_time):
+        c = domain.coordinates[axis.index]
+        if not c.periodic and (c.is_time or domain.shape is None) and all(other is axis for other in unusual):
             axis.check_count()
             axis.check_direction()
 
@@ -42,11 +43,15 @@ def check_conditions(box: Box, components: Sequence[Component], equations: Seque
 class _Axis:
     """A system with one equation for each component, seen along one coordinate."""
 
-    box: Box
+    domain: Domain
     index: int
     components: Sequence[Component]
     governing: list[Equation]
     conditions: list[Equation]
+
+    @property
+    def is_space(self) -> bool:
+        return self.domain.coordinates[self.index].is_space
 
     @cached_property
     def orders(self) -> list[int]:
@@ -70,7 +75,7 @@ class _Axis:
     @property
     def has_unusual_data(self) -> bool:
         """Whether the conditions here may say more than well-posed ones do, as Cauchy data on one side would."""
-        c = self.box.coordinates[self.index]
+        c = self.domain.coordinates[self.index]
         counts = Counter(position for _, position in self.given)
         one_side = sum(self.orders) if c.is_time else sum((order + 1) // 2 for order in self.orders)
         return len(self.given) > (0 if c.periodic else sum(self.orders)) or any(
@@ -78,9 +83,9 @@ class _Axis:
         )
 
     def check_count(self) -> None:
-        c = self.box.coordinates[self.index]
+        c = self.domain.coordinates[self.index]
         needed, count = sum(self.orders), len(self.given)
-        is_ode = len(self.box.coordinates) == 1
+        is_ode = sum(not other.is_parameter for other in self.domain.coordinates) == 1
         # A first-order equation needs a condition only where the flow enters, which may be nowhere.
         countable = c.is_time or is_ode or all(order >= 2 and order % 2 == 0 for order in self.orders)
         if count >= needed or not countable or not self._is_explicit():
@@ -107,7 +112,7 @@ class _Axis:
         mentioned = {(read.component, read.orders[self.index]) for e in conditions for read in e.formula.reads}
         wanted = [(component, k) for k in range(max(self.orders)) for component, m in enumerate(self.orders) if k < m]
         component, order = next((pair for pair in wanted if pair not in mentioned), wanted[0])
-        name, along = self.components[component].unknown, self.box.coordinates[self.index].name
+        name, along = self.components[component].unknown, self.domain.coordinates[self.index].name
         return (
             name if not order else f"{name}_{along * order}" if len(along) == 1 else f"diff({name}, {along}, {order})"
         )
@@ -115,9 +120,9 @@ class _Axis:
     @cached_property
     def _line(self) -> np.ndarray:
         """Points from end to end of this axis, away from the edges of the others, which may be singular."""
-        unit = np.random.default_rng(0).uniform(0.2, 0.8, (_GRID, len(self.box.coordinates)))
+        unit = np.random.default_rng(0).uniform(0.2, 0.8, (_GRID, len(self.domain.coordinates)))
         unit[:, self.index] = np.linspace(0, 1, _GRID)
-        return self.box.interior.patches[0].map(unit)[0]
+        return Domain(self.domain.coordinates).interior.patches[0].map(unit)[0]
 
     def _is_explicit(self) -> bool:
         """Whether the highest derivatives' coefficients form a regular matrix, and no coefficient has a pole."""
@@ -140,7 +145,7 @@ class _Axis:
 
     def check_direction(self) -> None:
         """Refuse diffusion that runs backward from the time at which its data are given."""
-        c = self.box.coordinates[self.index]
+        c = self.domain.coordinates[self.index]
         for equation in self.governing if c.is_time else ():
             reads = equation.formula.reads
             component = reads[0].component

@@ -1,53 +1,169 @@
-"""The names that a problem declares: its coordinates, unknowns and definitions."""
+"""The names that a problem declares: its coordinates, unknowns, constants to find, definitions and regions."""
 
 import math
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from pinnate.errors import ProblemError
-from pinnate.geometry import Box, Coordinate
-from pinnate.language import Scope, Source, Unknown
-from pinnate.language.source import did_you_mean, shorten
+from pinnate.geometry import Coordinate, Domain
+from pinnate.language import TIME, Scope, Source, Unknown, limits
+from pinnate.language.definitions import Definition, Extent, Regional
+from pinnate.language.nodes import Node, walk
+from pinnate.language.shapes import volume
+from pinnate.language.source import ExpressionError, did_you_mean, shorten
+from pinnate.language.tensors import kind
 from pinnate.language.tokens import NAME
+from pinnate.language.zones import is_sided
+from pinnate.problem.entries import TableEntry
+from pinnate.problem.files import Files
 from pinnate.problem.keys import Keys
+from pinnate.problem.zones import Partition
 
 _DECLARATION = re.compile(rf"({NAME})\s*(?:\((.*)\))?", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Component:
-    """A real scalar field: an unknown, or one part of a complex one. It varies along `axes`."""
+    """A real scalar field: an unknown, or one part of a complex one, in one `zone` or in all. It varies along `axes`."""
 
     name: str
     unknown: str
     axes: tuple[int, ...]
+    zone: int | None = None
 
 
-def declare(keys: Keys) -> tuple[Box, Scope]:
-    unknowns = _unknowns(keys)
-    names = list(keys.domain)
-    _require_listed("complex", keys.complex, [unknown.name for unknown in unknowns], "unknowns")
-    _require_listed("periodic", keys.periodic, names, "coordinates")
-    constants = Scope(names, unknowns, keys.define)
-    _check_names(constants, {"[domain]": names, "`unknowns`": [u.name for u in unknowns], "[define]": keys.define})
-    box = Box(tuple(_coordinate(name, ends, name in keys.periodic, constants) for name, ends in keys.domain.items()))
-    return box, Scope(names, unknowns, keys.define, [(c.low, c.high) for c in box.coordinates])
+@dataclass(frozen=True)
+class Constant:
+    """A constant to find, which is the component `index`."""
+
+    name: str
+    index: int
+    guess: float
+    low: float = -math.inf
+    high: float = math.inf
+
+
+def declare(keys: Keys, files: Files) -> tuple[Partition, Scope]:
+    """Each step needs the one before: the ranges, then the shape, the regions, and the cuts that carry a jump."""
+    definitions = _definitions(keys, files)
+    ranges = _with_defaults(keys, definitions, files) | keys.parameters
+    names, unknowns = list(ranges), _unknowns(keys, list(ranges))
+    _require_listed("complex", keys.complex, [own.name for own in unknowns if own.axes], "unknowns")
+    _require_listed("periodic", keys.periodic, [name for name in names if name not in keys.parameters], "coordinates")
+    scope = Scope(names, unknowns, definitions, parameters=keys.parameters, meshes=files.mesh)
+    _check_names(scope, keys)
+    domain = Domain(tuple(_coordinate(name, ends, keys, scope) for name, ends in ranges.items()))
+    scope = replace(scope, bounds=[(c.low, c.high) for c in domain.coordinates])
+    if keys.shape:
+        domain = replace(domain, shape=_outline(scope, Source(keys.shape, "`shape`"), domain))
+        try:
+            domain.interior  # noqa: B018
+        except ExpressionError:
+            raise Source(keys.shape, "`shape`").error("this is empty, or lies outside the ranges of [domain]") from None
+    regions = {name: _outline(scope, Source(name, f"[regions.{name}] inside"), domain) for name in keys.regions}
+    partition = Partition.of(domain, regions)
+    scope = _in_zones(scope, keys, partition)
+    texts = [*keys.equations, *(text for text in definitions.values() if isinstance(text, str))]
+    if any(re.search(r"\b(jump|inside|outside)\s*\(", text) for text in texts):
+        for number, line in enumerate(keys.equations, 1):
+            difference, place, _ = scope.equation(Source(line, f"equation {number}"))
+            partition = partition.cut(place) if place and is_sided(*difference.flat) else partition
+        scope = _in_zones(scope, keys, partition)
+    return partition, scope
 
 
 def components_of(unknowns: Iterable[Unknown]) -> tuple[Component, ...]:
-    return tuple(Component(name, unknown.name, unknown.axes) for unknown in unknowns for name in unknown.components)
+    return tuple(
+        Component(name, own.name, own.axes, k // (1 + own.is_complex) if own.pieces > 1 else None)
+        for own in unknowns
+        for k, name in enumerate(own.components)
+    )
 
 
-def _require_listed(key: str, given: Iterable[str], known: list[str], what: str) -> None:
+def constants_of(keys: Keys, scope: Scope) -> tuple[Constant, ...]:
+    constants = []
+    for name, entry in keys.find.items():
+        given = {key: scope.number(Source(text, f"[find] {name}")) for key, text in entry.items()}
+        low, high = given.get("min", -math.inf), given.get("max", math.inf)
+        guess = given.get("guess", math.sqrt(low) * math.sqrt(high) if low > 0 < high else (low + high) / 2)
+        if not (low < high and low <= guess <= high):
+            raise ProblemError(f"[find] {name}: `min` must be less than `max`, and `guess` must lie between them.")
+        constants.append(Constant(name, scope.unknowns[name].first, guess, low, high))
+    return tuple(constants)
+
+
+def _definitions(keys: Keys, files: Files) -> dict[str, Definition]:
+    """Those of [define] by name, and those of regions under their origins."""
+    given = dict(keys.define) | {f"[define] {name}": keys.define[name] for name in _regional(keys) & keys.define.keys()}
+    given |= {
+        f"[regions.{region}] {name}": own for region, table in keys.regions.items() for name, own in table.items()
+    }
+    read = {id(own): own.definition(name, files) for name, own in given.items() if isinstance(own, TableEntry)}
+    definitions: dict[str, Definition] = {
+        name: read[id(own)] if isinstance(own, TableEntry) else own for name, own in given.items()
+    }
+    return definitions | {name: Extent((f"[regions.{name}] inside",)) for name in keys.regions}
+
+
+def _regional(keys: Keys) -> set[str]:
+    return {name for table in keys.regions.values() for name in table} - {"inside"}
+
+
+def _in_zones(scope: Scope, keys: Keys, partition: Partition) -> Scope:
+    """An unknown comes in pieces if it varies along every axis on which the zones do."""
+    unknowns, first, definitions = [], 0, dict(scope.definitions)
+    for own in scope.declared:
+        pieces = len(partition) if own.axes and partition.axes <= set(own.axes) else 1
+        unknowns.append(replace(own, first=first, pieces=pieces))
+        first += len(unknowns[-1].components)
+    for name in sorted(_regional(keys)):
+        sources = ([f"[regions.{zone.region}] {name}", f"[define] {name}"] for zone in partition.zones)
+        definitions[name] = Regional(name, tuple(next(filter(definitions.__contains__, own), None) for own in sources))
+    return replace(scope, declared=unknowns, definitions=definitions, world=partition)
+
+
+def _outline(scope: Scope, source: Source, domain: Domain | None = None) -> Node:
+    node = scope.expression(source, conditions=True)
+    if kind(node) != "a condition" or node.item().degree or any(step.op == "boundary" for step in walk(node.flat)):
+        raise source.error('this must be a shape such as "disk(0, 0, 1)", or an inequality in the coordinates')
+    if domain and any(not c.is_space and node.item().axes >> axis & 1 for axis, c in enumerate(domain.coordinates)):
+        raise source.error("this may depend only on the space coordinates. It cannot move, or vary with a parameter")
+    return volume(node.item())
+
+
+def _with_defaults(keys: Keys, definitions: Mapping[str, Definition], files: Files) -> dict[str, list[str]]:
+    """The ranges of [domain], and the bounds of the shape for those of x, y and z that it leaves out."""
+    space = [name for name in keys.domain if name != TIME]
+    if not keys.shape or len(space) > 2 or set(space) - set("xyz"):
+        return keys.domain
+    scope = Scope(list(keys.domain), (), definitions, meshes=files.mesh)
+    if len(space) == 2:  # `box` then has a meaning
+        ends = ((scope.number(Source(end, f"[domain] {name}")) for end in ends) for name, ends in keys.domain.items())
+        bounds = [(low, high) for low, high in ends]
+        try:
+            _outline(replace(scope, bounds=bounds), Source(keys.shape, "`shape`"))
+            return keys.domain
+        except ProblemError as error:
+            if "has 3 dimensions" not in str(error):
+                raise
+    if (outline := _outline(scope, Source(keys.shape, "`shape`"))).op != "shape":
+        return keys.domain
+    ranges = zip("xyz", outline.payload.bounds.T.tolist(), strict=False)
+    return {name: keys.domain.get(name) or list(map(repr, ends)) for name, ends in ranges} | keys.domain
+
+
+def _require_listed(key: str, given: Iterable[str], known: Sequence[str], what: str) -> None:
     for name in given:
         if name not in known:
             hint = did_you_mean(name, known) or f" They are {shorten(', '.join(known))}."
             raise ProblemError(f"`{key}`: `{shorten(name)}` is not one of the {what}.{hint}")
 
 
-def _unknowns(keys: Keys) -> list[Unknown]:
-    coordinates = list(keys.domain)
+def _unknowns(keys: Keys, coordinates: list[str]) -> list[Unknown]:
+    """The fields, which all vary with the parameters, and then the constants to find."""
+    if len(coordinates) > limits.COORDINATES or not coordinates:
+        raise ProblemError(f"There must be from 1 to {limits.COORDINATES} coordinates and parameters in all.")
     unknowns, first = [], 0
     for text in keys.unknowns:
         match = _DECLARATION.fullmatch(text)
@@ -55,17 +171,26 @@ def _unknowns(keys: Keys) -> list[Unknown]:
             raise Source(text, "`unknowns`").error('each entry is one name, as in ["u", "v"] or ["k(x)"]')
         name, listed = match.groups()
         if listed is not None and not listed.strip():
-            raise Source(text, "`unknowns`").error("name a coordinate: this version does not support unknown constants")
+            raise Source(text, "`unknowns`").error("name a coordinate. An unknown constant goes under [find]")
         names = coordinates if listed is None else [part.strip() for part in listed.split(",")]
         _require_listed("unknowns", names, coordinates, "coordinates")
         if len(set(names)) < len(names):
             raise Source(text, "`unknowns`").error("a coordinate is named twice")
-        unknowns.append(Unknown(name, tuple(sorted(map(coordinates.index, names))), first, name in keys.complex))
-        first += 1 + unknowns[-1].is_complex
-    return unknowns
+        axes = tuple(sorted(map(coordinates.index, {*names, *keys.parameters})))
+        unknowns.append(Unknown(name, axes, first, name in keys.complex))
+        first += len(unknowns[-1].components)
+    return unknowns + [Unknown(name, (), first + k) for k, name in enumerate(keys.find)]
 
 
-def _check_names(scope: Scope, sections: dict[str, Iterable[str]]) -> None:
+def _check_names(scope: Scope, keys: Keys) -> None:
+    sections: dict[str, Iterable[str]] = {
+        "[domain]": scope.coordinates[: len(scope.coordinates) - len(keys.parameters.keys() - keys.domain.keys())],
+        "[parameters]": keys.parameters,
+        "`unknowns`": [own.name for own in scope.declared if own.axes],
+        "[find]": keys.find,
+        "[define]": keys.define,
+        "[regions]": [*keys.regions, *sorted(_regional(keys) - keys.define.keys())],
+    }
     seen: dict[str, str] = {}
     for section, names in sections.items():
         for name in names:
@@ -83,13 +208,14 @@ def _check_names(scope: Scope, sections: dict[str, Iterable[str]]) -> None:
             seen[name] = section
 
 
-def _coordinate(name: str, ends: list[str], periodic: bool, scope: Scope) -> Coordinate:
-    low, high = (scope.number(Source(end, f"[domain] {name}")) for end in ends)
+def _coordinate(name: str, ends: list[str], keys: Keys, scope: Scope) -> Coordinate:
+    origin = f"[{'parameters' if name in keys.parameters else 'domain'}] {name}"
+    low, high = (scope.number(Source(end, origin)) for end in ends)
     if low >= high:
         fix = f"Its ends are reversed: write [{high:.15g}, {low:.15g}]." if low > high else "This one is empty."
-        raise ProblemError(f"[domain] {name}: a range is [low, high], with low less than high. {fix}")
+        raise ProblemError(f"{origin}: a range is [low, high], with low less than high. {fix}")
     if not math.isfinite(high - low):
-        raise ProblemError(f"[domain] {name}: the length of this range is not finite in float64.")
+        raise ProblemError(f"{origin}: the length of this range is not finite in float64.")
     if high - low < max(1e-14 * max(abs(low), abs(high)), 1e-300):
-        raise ProblemError(f"[domain] {name}: this range is too narrow for float64. Measure it from its low end.")
-    return Coordinate(name, low, high, periodic)
+        raise ProblemError(f"{origin}: this range is too narrow for float64. Measure it from its low end.")
+    return Coordinate(name, low, high, name in keys.periodic, name in keys.parameters)

@@ -6,8 +6,9 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,18 +16,14 @@ from pinnate.errors import ProblemError
 from pinnate.language import Source, limits
 from pinnate.language.callables import PythonFunction
 from pinnate.language.source import did_you_mean, shorten
+from pinnate.problem.entries import DataEntry, TableEntry, data_entries, find_entry, table_entry
 from pinnate.problem.settings import Settings, quoted
 from pinnate.problem.symbolic import SympyText, is_sympy
 
 _LISTS = ("unknowns", "complex", "equations", "periodic")
-_TABLES = ("domain", "define", "guess", "exact", "solver")
-_UNSUPPORTED = {
-    "shape": "shapes: the domain is the box of [domain]",
-    "regions": "regions of different materials",
-    "parameters": "parameter ranges",
-    "find": "unknown constants",
-    "data": "measured data",
-}
+_TABLES = ("domain", "parameters", "define", "regions", "find", "guess", "exact", "solver")
+
+Entry: TypeAlias = str | PythonFunction | TableEntry
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,12 @@ class Keys:
     equations: list[str]
     periodic: list[str]
     domain: dict[str, list[str]]
-    define: dict[str, str | PythonFunction]
+    shape: str
+    parameters: dict[str, list[str]]
+    define: dict[str, Entry]
+    regions: dict[str, dict[str, Entry]]
+    find: dict[str, dict[str, str]]
+    data: list[DataEntry]
     guess: dict[str, str]
     exact: dict[str, str]
     solver: Settings
@@ -94,25 +96,40 @@ def read_keys(given: Mapping[str, Any]) -> Keys:
             below = next((table for table in _TABLES if key in tables[table]), None)
             hint = f"It is under [{below}]: move it above the first table." if below else f"Add {key} = {example}."
             raise ProblemError(f"`{key}` is missing or empty. {hint}")
-    if not tables["domain"]:
+    if not tables["domain"] and not given.get("shape") and not tables["parameters"]:
         raise ProblemError("[domain] is missing or empty. Give each coordinate a range, as in x = [0, 1].")
     for what, count, most in (
-        ("unknowns", len(lists["unknowns"]), limits.UNKNOWNS),
+        ("unknowns", len(lists["unknowns"]) + len(tables["find"]), limits.UNKNOWNS),
         ("equations", len(lists["equations"]), limits.EQUATIONS),
+        ("regions", len(tables["regions"]), limits.REGIONS),
         ("coordinates", len(tables["domain"]), limits.COORDINATES),
     ):
         if count > most:
             raise ProblemError(f"too many {what}: there are {count:,}, and the limit is {most:,}.")
-    for table in ("domain", "define", "guess", "exact"):
+    if isinstance(tables["domain"].get("shape"), str):
+        raise ProblemError("`shape` is under [domain]: move it above the first table.")
+    if not isinstance(shape := given.get("shape", ""), str):
+        raise ProblemError(f'`shape` must be text such as "box - disk(0, 0, 1)", not {quoted(shape)}.')
+    if tables["find"] and tables["parameters"] and not given.get("data"):
+        raise ProblemError(
+            "[find] and [parameters]: a constant has one value for the whole family. For one that varies with the "
+            f'parameters, list it under `unknowns`, as "{next(iter(tables["find"]))}({next(iter(tables["parameters"]))})".'
+        )
+    for table in ("domain", "parameters", "define", "find", "guess", "exact"):
         for key in ("unknowns", "complex", "periodic", "equations"):
             value = tables[table].get(key)
-            if isinstance(value, list) and (table != "domain" or len(value) != 2 or value[0] in tables["domain"]):
+            if isinstance(value, list) and (
+                table not in ("domain", "parameters") or len(value) != 2 or value[0] in tables["domain"]
+            ):
                 raise ProblemError(f"`{key}` is under [{table}]: move it above the first table.")
     if not isinstance(title := given.get("title", ""), str):
         raise ProblemError(f"`title` must be text, not {quoted(title)}.")
 
     unknowns, complex_, periodic = (_names(key, lists[key]) for key in ("unknowns", "complex", "periodic"))
-    declared = {*tables["domain"], *tables["define"], *(unknown.partition("(")[0].strip() for unknown in unknowns)}
+    regions = {name: _region(name, table) for name, table in tables["regions"].items()}
+    declared = {name for key in ("domain", "parameters", "define", "find") for name in tables[key]}
+    declared |= {unknown.partition("(")[0].strip() for unknown in unknowns} | set("xyz" if shape else "")
+    declared |= {name for table in regions.values() for name in table}
     sympy = SympyText(list(tables["domain"]), unknowns, [*lists["equations"], *tables["define"].values()])
     return Keys(
         title=title,
@@ -120,8 +137,13 @@ def read_keys(given: Mapping[str, Any]) -> Keys:
         complex=complex_,
         periodic=periodic,
         equations=[_equation(entry, f"equation {i}", sympy) for i, entry in enumerate(lists["equations"], 1)],
-        domain={name: _range(name, ends, sympy) for name, ends in tables["domain"].items()},
-        define={name: _definition(name, value, declared, sympy) for name, value in tables["define"].items()},
+        domain={name: _range(f"[domain] {name}", ends, sympy) for name, ends in tables["domain"].items()},
+        shape=shape.strip(),
+        parameters={name: _range(f"[parameters] {name}", ends, sympy) for name, ends in tables["parameters"].items()},
+        define=_definitions("[define]", tables["define"], declared, sympy),
+        regions={name: _definitions(f"[regions.{name}]", table, declared, sympy) for name, table in regions.items()},
+        find={name: find_entry(name, value, partial(_text, sympy=sympy)) for name, value in tables["find"].items()},
+        data=data_entries(given.get("data", [])),
         guess={name: _text(value, f"[guess] {name}", sympy) for name, value in tables["guess"].items()},
         exact={name: _text(value, f"[exact] {name}", sympy) for name, value in tables["exact"].items()},
         solver=Settings(**tables["solver"]),
@@ -129,10 +151,8 @@ def read_keys(given: Mapping[str, Any]) -> Keys:
 
 
 def _check_names(given: Mapping[str, Any]) -> None:
-    known = ("title", *_LISTS, *_TABLES)
+    known = ("title", *_LISTS, "shape", *_TABLES, "data")
     for key in given:
-        if key in _UNSUPPORTED:
-            raise ProblemError(f"`{key}`: this version does not support {_UNSUPPORTED[key]}.")
         if key not in known:
             hint = " It belongs under [solver]." if key in Settings.model_fields else did_you_mean(str(key), known)
             hint = hint or f" The keys are {', '.join(known)}. Constants go under [define]."
@@ -196,18 +216,28 @@ def _equation(entry: Any, origin: str, sympy: SympyText) -> str:
     return entry + place
 
 
-def _range(name: str, ends: Any, sympy: SympyText) -> list[str]:
+def _range(origin: str, ends: Any, sympy: SympyText) -> list[str]:
     ends = ends.tolist() if isinstance(ends, np.ndarray) else ends
     if not isinstance(ends, list | tuple) or len(ends) != 2:
-        raise ProblemError(f"[domain] {name}: a range is written [low, high], not {quoted(ends)}.")
-    return [_text(end, f"[domain] {name}", sympy) for end in ends]
+        raise ProblemError(f"{origin}: a range is written [low, high], not {quoted(ends)}.")
+    return [_text(end, origin, sympy) for end in ends]
 
 
-def _definition(name: str, value: Any, declared: set[str], sympy: SympyText) -> str | PythonFunction:
-    if isinstance(value, PythonFunction):
-        return value
-    if isinstance(value, Mapping):
-        raise ProblemError(f"[define] {name}: this version does not support tables. Give a number or an expression.")
-    if callable(value) and not is_sympy(value):
-        return PythonFunction.wrap(name, value, declared)
-    return _text(value, f"[define] {name}", sympy)
+def _region(name: str, value: Any) -> dict[str, Any]:
+    if "inside" not in (table := _table(f"regions.{name}", value)):
+        raise ProblemError(f'[regions.{name}]: `inside` is missing. Give a shape or an inequality, as in "y < 0.5".')
+    return table
+
+
+def _definitions(section: str, table: Mapping[str, Any], declared: set[str], sympy: SympyText) -> dict[str, Entry]:
+    entries: dict[str, Entry] = {}
+    for name, value in table.items():
+        if isinstance(value, PythonFunction):
+            entries[name] = value
+        elif isinstance(value, Mapping):
+            entries[name] = table_entry(f"{section} {name}", value)
+        elif callable(value) and not is_sympy(value):
+            entries[name] = PythonFunction.wrap(name, value, declared)
+        else:
+            entries[name] = _text(value, f"{section} {name}", sympy)
+    return entries

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pinnate.geometry import Box, Patch
+from pinnate.geometry import Domain, Patch
 from pinnate.language import Formula
 from pinnate.language.nodes import Node, walk
 from pinnate.problem.equations import Equation
@@ -14,11 +14,13 @@ from pinnate.problem.equations import Equation
 _TAME = frozenset({"const", "coordinate", "normal", "read", "add", "sub", "neg", "mul", "sin", "cos"})
 
 
-def check_solvability(box: Box, equations: Sequence[Equation]) -> None:
+def check_solvability(domain: Domain, equations: Sequence[Equation]) -> None:
     """For Σ aᵢ u_ii + f = 0 with constant aᵢ and only slopes given on the faces, ∫ f + ∮ aₙ uₙ must vanish."""
-    dimensions = len(box.coordinates)
-    for equation in equations if dimensions <= 3 and not any(c.is_time for c in box.coordinates) else ():
-        if equation.place != box.interior or not (diffusion := _diffusivities(equation.formula)):
+    dimensions = len(domain.coordinates)
+    for equation in (
+        equations if dimensions <= 3 and all(c.is_space for c in domain.coordinates) and not domain.shape else ()
+    ):
+        if equation.place != domain.interior or not (diffusion := _diffusivities(equation.formula)):
             continue
         fluxes: dict[Patch, tuple[Equation, float]] = {}
         for other in equations:
@@ -26,12 +28,12 @@ def check_solvability(box: Box, equations: Sequence[Equation]) -> None:
                 for patch in other.place.patches:
                     if patch.normal and not patch.mask and (share := _flux_share(other.formula, patch, diffusion)):
                         fluxes[patch] = other, share
-        sizes = sum(np.prod([(p.high[a] - p.low[a]) / box.coordinates[a].length for a in p.free]) for p in fluxes)
+        sizes = sum(np.prod([(p.high[a] - p.low[a]) / domain.coordinates[a].length for a in p.free]) for p in fluxes)
         faces = {patch.fixed for patch in fluxes}
-        needed = 2 * sum(not c.periodic for c in box.coordinates)
+        needed = 2 * sum(not c.periodic for c in domain.coordinates)
         if len(diffusion) < dimensions or len(faces) != needed or not np.isclose(sizes, needed):
             continue
-        parts = [(equation.formula, box.interior.patches[0], 1.0)]
+        parts = [(equation.formula, domain.interior.patches[0], 1.0)]
         parts += [(other.formula, patch, share) for patch, (other, share) in fluxes.items()]
         (rough, _), (net, gross) = (np.sum([_integrals(*part, n) for part in parts], axis=0) for n in (23, 32))
         if abs(net) > 1e-3 * gross and abs(net - rough) < 1e-6 * gross:

@@ -3,5 +3,6 @@
 from pinnate.residuals.loss import Loss, Residuals, Term
 from pinnate.residuals.reader import Points, Reader
 from pinnate.residuals.sampling import Focus, Sample, draw, placed
+from pinnate.residuals.stack import Stack
 
-__all__ = ["Focus", "Loss", "Points", "Reader", "Residuals", "Sample", "Term", "draw", "placed"]
+__all__ = ["Focus", "Loss", "Points", "Reader", "Residuals", "Sample", "Stack", "Term", "draw", "placed"]

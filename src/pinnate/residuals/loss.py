@@ -50,18 +50,7 @@ class _Kernels:
         return _scaled(xp, self.reader.values(xp, self.field, weights, chunk.prepared), chunk.factors)
 
     def _linearise(self, xp: Library, weights: Array, chunk: _Chunk) -> tuple[Array, Callable[..., list[Array]]]:
-        reader, prepared = self.reader, chunk.prepared
-        sites = [self.field.linearise(xp, weights, *site) for site in zip(prepared.field, reader.streams, strict=True)]
-        jets = [own for own, _ in sites]
-        arguments = zip(reader.formulas, prepared.coefficients, reader.reads(jets, prepared), strict=True)
-        values, partials = zip(*(formula.linearise(xp, *rest) for formula, *rest in arguments), strict=True)
-
-        def pullback(multipliers: dict[int, Array], per_point: bool) -> list[Array]:
-            seeds = {term: [slope * scale for slope in partials[term]] for term, scale in multipliers.items()}
-            cotangents = reader.cotangents(xp, jets, seeds)
-            by_site = [pull(cotangent, per_point) for (_, pull), cotangent in zip(sites, cotangents, strict=True)]
-            return [sum(rest, first) for first, *rest in zip(*by_site, strict=True)]
-
+        values, pullback = self.reader.linearise(xp, self.field, weights, chunk.prepared)
         return _scaled(xp, values, chunk.factors), pullback
 
     def _gradient(self, xp: Library, weights: Array, chunk: _Chunk, vector: Array | None) -> tuple[Array, Array]:

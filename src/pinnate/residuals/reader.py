@@ -1,6 +1,7 @@
 """The one evaluator of formulas on a field, for training, for the error solve and for `evaluate`."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,19 +9,20 @@ import numpy as np
 
 from pinnate.arrays import Array, Library
 from pinnate.fields import Field
-from pinnate.language import Formula
-from pinnate.networks import Streams
+from pinnate.language import Formula, Read
+from pinnate.networks import Pullback, Streams
 
 # Numbers in one layer's jets, and the fewest points. A compiled kernel is fastest when its temporaries stay in the
 # processor's cache. NumPy needs longer operations, or threads spend their time waiting for the interpreter.
 COMPILED_CHUNK = 52_000, 64
 NUMPY_CHUNK = 130_000, 192
 MOST_POINTS = 1024
+MOST_NODES = 4096  # of integrals, over all the points of a chunk
 
 
 @dataclass(frozen=True)
 class Points:
-    x: np.ndarray  # (points, coordinates)
+    x: np.ndarray  # (points, coordinates), and then any further columns that a formula takes for coordinates
     normal: np.ndarray | None = None
 
     def __len__(self) -> int:
@@ -38,49 +40,94 @@ class Prepared(NamedTuple):
     coefficients: list[tuple[Array, ...]]  # for each formula
 
 
+@dataclass(frozen=True)
+class Site:
+    """Where some reads look: the point itself, a mapped one, or the nodes of an integral."""
+
+    read: Read  # any of them
+    streams: Streams
+    components: frozenset[int]
+    nodes: tuple[int, ...]  # the axes that integrals put in front of the points' own
+
+    @staticmethod
+    def of(reads: Sequence[Read]) -> "Site":
+        first = reads[0]
+        nodes = first.points(np.zeros((1, len(first.orders)))).shape[:-2]
+        return Site(first, Streams.covering(r.orders for r in reads), frozenset(r.component for r in reads), nodes)
+
+    def pull(self, xp: Library, pullback: Pullback, jets: Array, seeds: dict[Any, Array], count: int) -> list[Array]:
+        """From the cotangents of some (stream, component) pairs: a row for each of `count` points, or for none a sum."""
+
+        def pulled(entries: dict[Any, Array], per_point: bool) -> list[Array]:
+            streams, size, components = jets.shape
+            zero = xp.zeros(size, jets.dtype)
+            own = (
+                {key: zero.reshape(*self.nodes, -1) + seed for key, seed in entries.items()} if self.nodes else entries
+            )
+            flat = xp.concatenate([own.get(key, zero).ravel() for key in np.ndindex(streams, components)])
+            return pullback(flat.reshape(streams, components, size).transpose(0, 2, 1), per_point)
+
+        if not self.read.anchored:
+            pieces = pulled(seeds, count > 0)
+            return [p.reshape(-1, count, p.shape[1]).sum(axis=0) for p in pieces] if self.nodes and count else pieces
+        if count <= 1:
+            pieces = pulled({key: seed.sum(axis=-1, keepdims=True) for key, seed in seeds.items()}, False)
+            return [piece[None] for piece in pieces] if count else pieces
+        # All the points share these nodes, so the rows of each read are found once.
+        shares = {key: xp.broadcast_to(seed, (*self.nodes, count)).reshape(-1, count).T for key, seed in seeds.items()}
+        by_read = [[share @ piece for piece in pulled({key: 1}, True)] for key, share in shares.items()]
+        return [sum(rest, first) for first, *rest in zip(*by_read, strict=True)]
+
+
 class Reader:
-    """Formulas that share their points. A site is where some of their reads look: the point itself, or a mapped one."""
+    """Formulas that share their points."""
 
     def __init__(self, formulas: Sequence[Formula]) -> None:
         self.formulas = tuple(formulas)
-        reads = [read for formula in formulas for read in formula.reads]
-        self.sites = list(dict.fromkeys(read.at for read in reads))
-        self.streams = [Streams.covering(read.orders for read in reads if read.at == at) for at in self.sites]
+        by_site: dict[Any, list[Read]] = {}
+        for read in (read for formula in formulas for read in formula.reads):
+            by_site.setdefault((read.at, read.anchored), []).append(read)
+        self.sites = [Site.of(reads) for reads in by_site.values()]
         self.is_complex = any(formula.is_complex for formula in formulas)
-        self._slots = [[self._slot(read.at, read.orders, read.component) for read in f.reads] for f in formulas]
+        number = {key: index for index, key in enumerate(by_site)}
+        self._slots = [[self._slot(number[read.at, read.anchored], read) for read in f.reads] for f in formulas]
 
-    def _slot(self, at: Any, orders: tuple[int, ...], component: int) -> tuple[int, int, int, int]:
-        site = self.sites.index(at)
-        stream = self.streams[site].index[orders]
-        return site, stream, component, self.streams[site].factorials[stream]
+    def _slot(self, site: int, read: Read) -> tuple[int, int, int, int]:
+        stream = self.sites[site].streams.index[read.orders]
+        return site, stream, read.component, self.sites[site].streams.factorials[stream]
 
     def chunks(self, count: int, field: Field, compiled: bool = False) -> Iterator[slice]:
         """Equal slices that cover `count` points. The last may reach past the end."""
         numbers, fewest = COMPILED_CHUNK if compiled else NUMPY_CHUNK
-        most = int(np.clip(numbers // (field.breadth * max(1, sum(map(len, self.streams)))), fewest, MOST_POINTS))
+        streams = sum(len(site.streams) for site in self.sites)
+        most = int(np.clip(numbers // (field.breadth * max(1, streams)), fewest, MOST_POINTS))
+        for site in self.sites:
+            most = min(most, max(1, MOST_NODES * (256 if site.read.anchored else 1) // math.prod(site.nodes)))
         size = -(-count // max(1, -(-count // most)))
         return (slice(start, start + size) for start in range(0, count, max(size, 1)))
 
-    def site_points(self, points: Points) -> list[np.ndarray]:
-        return [_mapped(points, at) for at in self.sites]
-
     def prepare(self, points: Points, field: Field, base: Field | None = None) -> Prepared:
         with np.errstate(all="ignore"):
-            sites = list(zip(self.site_points(points), self.streams, strict=True))
+            looks = (site.read.points(points.x, points.normal) for site in self.sites)
+            sites = [(site, x.reshape(-1, x.shape[-1])) for site, x in zip(self.sites, looks, strict=True)]
             return Prepared(
-                [field.prepare(x, streams) for x, streams in sites],
-                [base.at(x, streams) for x, streams in sites] if base else [],
+                [field.only(site.components).prepare(x, site.streams) for site, x in sites],
+                [base.only(site.components).at(x, site.streams) for site, x in sites] if base else [],
                 [formula.coefficients(points.x, points.normal) for formula in self.formulas],
             )
 
     def jets(self, xp: Library, field: Field, weights: Array, prepared: Prepared) -> list[Array]:
-        return [field.jets(xp, weights, *site) for site in zip(prepared.field, self.streams, strict=True)]
+        sites = zip(self.sites, prepared.field, strict=True)
+        return [field.only(site.components).jets(xp, weights, own, site.streams) for site, own in sites]
 
     def reads(self, jets: list[Array], prepared: Prepared) -> list[list[Array]]:
         """For each formula, the values of its reads."""
         if prepared.base:
             jets = [own + base for own, base in zip(jets, prepared.base, strict=True)]
-        return [[jets[site][stream, :, c] * factorial for site, stream, c, factorial in slots] for slots in self._slots]
+        return [
+            [(jets[k][stream, :, c] * factorial).reshape(*self.sites[k].nodes, -1) for k, stream, c, factorial in slots]
+            for slots in self._slots
+        ]
 
     def values(self, xp: Library, field: Field, weights: Array, prepared: Prepared) -> list[Array]:
         reads = self.reads(self.jets(xp, field, weights, prepared), prepared)
@@ -88,18 +135,31 @@ class Reader:
             f.value(xp, *arguments) for f, *arguments in zip(self.formulas, prepared.coefficients, reads, strict=True)
         ]
 
-    def cotangents(self, xp: Library, jets: list[Array], seeds: dict[int, list[Array]]) -> list[Array]:
-        """For each site, the cotangent of its jets, given those of the reads of some formulas."""
-        entries: dict[tuple[int, ...], Array] = {}
-        for formula, own in seeds.items():
-            for (site, stream, c, factorial), seed in zip(self._slots[formula], own, strict=True):
-                entries[site, stream, c] = entries.get((site, stream, c), 0) + seed * factorial
-        cotangents = []
-        for site, (streams, count, components) in enumerate(jet.shape for jet in jets):
-            zero = xp.zeros(count, jets[site].dtype)
-            flat = xp.concatenate([entries.get((site, *key), zero) for key in np.ndindex(streams, components)])
-            cotangents.append(flat.reshape(streams, components, count).transpose(0, 2, 1))
-        return cotangents
+    def linearise(
+        self, xp: Library, field: Field, weights: Array, prepared: Prepared
+    ) -> tuple[Sequence[Array], Callable[[dict[int, Array], bool], list[Array]]]:
+        """The values; and the map from a multiplier at each point, for some formulas, to Jacobian rows or their sum."""
+        sites = zip(self.sites, prepared.field, strict=True)
+        passes = [field.only(site.components).linearise(xp, weights, own, site.streams) for site, own in sites]
+        arguments = zip(
+            self.formulas, prepared.coefficients, self.reads([own for own, _ in passes], prepared), strict=True
+        )
+        values, partials = zip(*(formula.linearise(xp, *rest) for formula, *rest in arguments), strict=True)
+
+        def pullback(multipliers: dict[int, Array], per_point: bool) -> list[Array]:
+            seeds: dict[int, dict[tuple[int, int], Array]] = {}
+            for formula, scale in multipliers.items():
+                for (site, stream, c, factorial), slope in zip(self._slots[formula], partials[formula], strict=True):
+                    own = seeds.setdefault(site, {})
+                    own[stream, c] = own.get((stream, c), 0) + slope * scale * factorial
+            count = per_point * len(scale)
+            by_site = [self.sites[k].pull(xp, passes[k][1], passes[k][0], own, count) for k, own in seeds.items()]
+            if len(by_site) == 1:
+                return by_site[0]
+            first, *rest = (xp.concatenate(pieces, axis=-1) for pieces in by_site)
+            return [sum(rest, first)]
+
+        return values, pullback
 
     def evaluate(self, field: Field, points: Points) -> np.ndarray:
         """The formulas' values, in the shape (formulas, points)."""
@@ -117,10 +177,3 @@ class Reader:
                     for row, value in zip(rows, self.values(np, field, own, prepared), strict=True):
                         row[chunk] = value
         return result
-
-
-def _mapped(points: Points, at: Sequence[tuple[int, Formula]]) -> np.ndarray:
-    x = points.x.copy() if at else points.x
-    for axis, formula in at:
-        x[:, axis] = formula(points.x, normal=points.normal)
-    return x

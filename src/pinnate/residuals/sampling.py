@@ -14,6 +14,7 @@ from pinnate.residuals.reader import Points
 CELL_POINTS = 6  # a cell that would get more is halved
 FINEST_CELL = 2.0**-36
 FOCUS = 0.5  # the share of points that follow the residual
+FACE_GRADING = 0.5  # a curved face may close on itself, and then has no ends to favour
 _KNOTS = np.linspace(0, 1, 16385)  # for undoing the grading
 
 
@@ -59,16 +60,17 @@ def draw(place: Place, count: int, rng: np.random.Generator, grading: Sequence[f
     if len(mass):
         wanted = (1 - FOCUS) * wanted + FOCUS * np.bincount(owner, mass, len(shares))
     stops = np.round(np.cumsum(wanted) * count).astype(int)
-    parts = []
+    parts, face_grading = [], FACE_GRADING * max(grading)
     for index, (patch, size) in enumerate(zip(place.patches, np.diff(stops, prepend=0), strict=True)):
-        free, own = len(patch.free), owner == index
-        slants = np.take(grading, patch.free)
-        even, volume = sequence(max(size, 1) if free else 1, free, rng), np.ones(1)
+        free, own = patch.dimension, owner == index
+        slants = np.array([*np.take(grading, patch.free), *[face_grading] * (free - len(patch.free))])
+        even, volume = sequence(patch.draws(max(size, 1)) if free else 1, free, rng), np.ones(1)
         if own.any() and free:
             columns = [np.interp(earlier[own, k], _graded(_KNOTS, slant), _KNOTS) for k, slant in enumerate(slants)]
-            even, volume = _concentrate(even, np.transpose(columns), mass[own], rng)
+            even, volume = _concentrate(even, np.transpose(columns), mass[own], rng, _kept_share(patch.fill))
         slope = np.prod(1 + slants * (np.pi / 2 * np.sin(np.pi * even) - 1), axis=1)
-        parts.append((index, _graded(even, slants), volume * slope * patch.share / len(even)))
+        unit = _graded(even, slants)
+        parts.append((index, unit, volume * slope * patch.density(unit) * patch.share / (len(even) * patch.fill)))
     return placed(place, parts)
 
 
@@ -83,6 +85,11 @@ def placed(place: Place, parts: Sequence[tuple[int, np.ndarray, np.ndarray]]) ->
     x, volume, patch, unit = map(np.concatenate, zip(*columns, strict=True))
     points = Points(x, np.concatenate(normals) if len(normals) == len(columns) else None)
     return Sample(points, volume / volume.sum(), patch, unit)
+
+
+def _kept_share(fill: float) -> float:
+    """The share of the draws that follow the residual, so that `FOCUS` of the points do: few of those are rejected."""
+    return FOCUS * fill / (FOCUS * fill + 1 - FOCUS)
 
 
 def _graded(even: np.ndarray, slant: np.ndarray | float) -> np.ndarray:
@@ -101,13 +108,13 @@ def _cloud(foci: Sequence[Focus], dimensions: int) -> tuple[np.ndarray, np.ndarr
 
 
 def _concentrate(
-    unit: np.ndarray, earlier: np.ndarray, mass: np.ndarray, rng: np.random.Generator
+    unit: np.ndarray, earlier: np.ndarray, mass: np.ndarray, rng: np.random.Generator, focus: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Share even points out among cells that are small where `mass` is dense; and the factor on each one's volume."""
     count = len(unit)
     if mass.sum() <= 0 or count <= CELL_POINTS:
         return unit, np.ones(count)
-    low, size, share = _cells(earlier, mass / mass.sum(), CELL_POINTS / count)
+    low, size, share = _cells(earlier, mass / mass.sum(), CELL_POINTS / count, focus)
     # Every cell gets a point, or its volume would go missing from the sum.
     spare = np.maximum(share * count - 1, 0)
     stops = np.floor(np.cumsum(spare) * ((count - len(share)) / spare.sum()) + rng.uniform(0.01, 0.99)).astype(int)
@@ -116,13 +123,15 @@ def _concentrate(
     return low[cell] + unit * size[cell], (size.prod(axis=1) * count / counts)[cell]
 
 
-def _cells(points: np.ndarray, mass: np.ndarray, most: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _cells(
+    points: np.ndarray, mass: np.ndarray, most: float, focus: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Halve the unit cube until no cell's share exceeds `most`. Returns their corners, sizes and shares."""
     dimensions = points.shape[1]
     low, size, cell = np.zeros((1, dimensions)), np.ones((1, dimensions)), np.zeros(len(points), int)
     while True:
         held = np.bincount(cell, mass, len(low))
-        share = (1 - FOCUS) * size.prod(axis=1) + FOCUS * held
+        share = (1 - focus) * size.prod(axis=1) + focus * held
         # A single point says nothing of the shape of a peak, so its cell is split only while it is large.
         seen = (np.bincount(cell, minlength=len(low)) > 1) | (size.prod(axis=1) > most)
         split = np.flatnonzero((share > most) & seen & (size.min(axis=1) > FINEST_CELL))
@@ -131,7 +140,7 @@ def _cells(points: np.ndarray, mass: np.ndarray, most: float) -> tuple[np.ndarra
         # Cut across the axis along which the mass is most lopsided, so that cells line up with a thin layer.
         local = (points - low[cell]) / size[cell] - 0.5
         moments = np.stack([np.bincount(cell, mass * column, len(low)) for column in local.T], axis=1)
-        lopsided = FOCUS * np.abs(moments[split]) / share[split, None]
+        lopsided = focus * np.abs(moments[split]) / share[split, None]
         axis = np.full(len(low), -1)
         axis[split] = np.argmax((lopsided + 0.1) * size[split] ** 0.5, axis=1)
         size[split, axis[split]] /= 2

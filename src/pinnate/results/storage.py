@@ -14,10 +14,22 @@ from typing import IO, Any
 import numpy as np
 
 from pinnate.errors import ProblemError
-from pinnate.fields import Field, Modes, NetworkField, SpectralField, Sum, TangentField, Windows
+from pinnate.fields import (
+    Cavity,
+    Constants,
+    Field,
+    LocalField,
+    Modes,
+    NetworkField,
+    SpectralField,
+    Sum,
+    TangentField,
+    Wedge,
+    Windows,
+)
 from pinnate.networks import NETWORKS, Corner, Decay, Inputs, Network, Onset, Ramp, Rim, Spot
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD = "solution.json"
 # RuntimeError is how `zipfile` reports a member that seems encrypted, or compressed in a way that it does not know.
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError
@@ -31,6 +43,10 @@ KINDS: dict[str, Any] = {
     "spectral-field": SpectralField,
     "modes": Modes,
     "windows": Windows,
+    "constants": Constants,
+    "local-field": LocalField,
+    "wedge": Wedge,
+    "cavity": Cavity,
     "onset": Onset,
     "corner": Corner,
     "decay": Decay,
@@ -59,7 +75,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-def write(path: str | os.PathLike[str], record: dict[str, Any], field: Field) -> None:
+def write(path: str | os.PathLike[str], record: dict[str, Any], field: Field, correction: Field | None) -> None:
     kinds = {kind: name for name, kind in KINDS.items()}
     with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
 
@@ -74,12 +90,17 @@ def write(path: str | os.PathLike[str], record: dict[str, Any], field: Field) ->
                 return {"kind": kinds[type(value)], **entries}
             return [encode(item) for item in value] if isinstance(value, tuple) else value
 
-        archive.writestr(RECORD, json.dumps({"format": FORMAT_VERSION, **record, "field": encode(field)}))
+        # The record holds arrays too: the problem's tables and meshes.
+        text = json.dumps(
+            {"format": FORMAT_VERSION, **record, "field": encode(field), "correction": encode(correction)},
+            default=encode,
+        )
+        archive.writestr(RECORD, text)
 
 
 @contextmanager
-def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Field]]:
-    """The record and the field. Whatever shows them to be damaged, here or in the block, is a `ProblemError`."""
+def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Field, Field | None]]:
+    """The record, the field and its correction. Whatever shows them to be damaged, here or in the block, is a `ProblemError`."""
     try:
         with zipfile.ZipFile(path) as archive:
             record = json.loads(archive.read(RECORD))
@@ -88,7 +109,8 @@ def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Fiel
                     f"{path} has format {record['format']}, and this pinnate reads up to {FORMAT_VERSION}. "
                     "Upgrade pinnate."
                 )
-            yield record, _decode(archive, record["field"])
+            record["problem"] = _with_arrays(archive, record["problem"])
+            yield record, _decode(archive, record["field"]), _decode(archive, record.get("correction"))
     except ProblemError:
         raise
     except OSError as error:
@@ -97,6 +119,14 @@ def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Fiel
         raise ProblemError(
             f"{path} is not a pinnate solution, or is damaged ({error}). `pinnate solve` writes one, ending in .pinn."
         ) from None
+
+
+def _with_arrays(archive: zipfile.ZipFile, value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if value.keys() == {"array"} and value["array"] in archive.NameToInfo:
+        return _decode(archive, value)
+    return {key: _with_arrays(archive, item) for key, item in value.items()}
 
 
 def _decode(archive: zipfile.ZipFile, value: Any) -> Any:

@@ -1,57 +1,114 @@
 """How large each unknown is: from the stated values and the balance of terms, or from a solution."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from pinnate.geometry import Place
 from pinnate.language import Formula
+from pinnate.language.quadrature import over_nodes
 from pinnate.problem import Equation, Problem
 from pinnate.residuals import Focus, Points, Sample
+from pinnate.solver.materials import across_materials, pooled
 from pinnate.solver.scales import Scales, mean_size, probe, rms
 
 FLAT = 1e-6  # what varies by less than this share of its natural size may count as constant
 ROUNDING = 1e-13
 
+_Values = tuple[np.ndarray, np.ndarray]  # and their volumes
 
-def estimate_scales(problem: Problem, *foci: Mapping[Place, Focus]) -> Scales:
-    """Offsets from the stated values; scales from their spread, and from what drives each component."""
+
+def estimate_scales(problem: Problem, *foci: Mapping[Place, Focus], constants: np.ndarray | None = None) -> Scales:
+    """Offsets from the stated and measured values; scales from their spread, and from what drives each component.
+
+    `constants` holds, among all the components, the values to take for the constants in place of their guesses.
+    """
     count, probes = len(problem.components), probe(problem, *foci)
-    inside = probes[problem.domain.interior]
-    stated: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in range(count)]
-    for equation in problem.equations:
-        if (found := _stated_value(equation.formula, probes[equation.place].points)) is not None:
-            stated[found[0]].append((found[1], probes[equation.place].volume))
-    for component, formula in problem.guess.items():
-        stated[component].append((formula(inside.points.x), inside.volume))
-    offset, scale = np.zeros(count), np.zeros(count)
-    for component, own in enumerate(stated):
-        if own:
-            values, volume = np.concatenate([v for v, _ in own]), np.concatenate([w for _, w in own]) / len(own)
-            offset[component] = np.sum(np.nan_to_num(values, posinf=0, neginf=0) * volume)
-            spread = rms(values - offset[component], volume)
-            scale[component] = spread if spread > ROUNDING * abs(offset[component]) else 0
-    scales = Scales(offset, scale, np.array([2 / c.length for c in problem.coordinates]))
+    stated, measured = _stated_values(problem, probes)
+    alike = [[k for k, other in enumerate(problem.components) if other.name == c.name] for c in problem.components]
+    offset, scale = np.transpose([_mean_and_spread([own for k in pieces for own in stated[k]]) for pieces in alike])
+    for own in problem.constants:
+        offset[own.index] = own.guess if constants is None else constants[own.index]
+    scales = Scales(problem, offset, scale, np.ones(count))
+    fields = [c for c in range(count) if problem.components[c].axes and not (c in measured and scale[c])]
+
+    def pooled_pieces(sizes: np.ndarray) -> np.ndarray:
+        return np.array([sizes[pieces].max() for pieces in alike])
 
     def driven(scales: Scales, component: int, led: bool) -> list[float]:
-        equations = [e for e in problem.equations if component in (_leaders(problem, e) if led else _readers(e))]
+        equations = [e for e in problem.equations if len(e.zones) < 2 or e.stated]
+        equations = [e for e in equations if component in (_leaders(problem, e) if led else _readers(e))]
         return [size for e in equations if (size := _balance(scales, component, e.formula, probes[e.place]))]
 
     # First by the sources alone; then by each other, where those leave a component far smaller than it must be.
     alone = replace(scales, scale=np.zeros(count))
-    scales = replace(scales, scale=np.array([max([scale[c], *driven(alone, c, True)]) for c in range(count)]))
-    for sweep in range(count if count > 1 else 0):
+    sources = np.array([max(driven(alone, c, True), default=0) if c in fields else 0 for c in range(count)])
+    scales = replace(scales, scale=pooled_pieces(np.maximum(scale, sources)))
+    for sweep in range(len(fields) if count > 1 else 0):
         sizes = scales.scale.copy()
-        for c in range(count):
+        for c in fields:
             if not scales.scale[c] or not (sweep or scale[c]):
                 size = min(driven(scales, c, True) or ([] if scales.scale[c] else driven(scales, c, False)), default=0)
                 sizes[c] = size if size > 1e3 * sizes[c] else sizes[c]
-        scales, settled = replace(scales, scale=sizes), (sizes == scales.scale).all()
+        scales, settled = replace(scales, scale=pooled_pieces(sizes)), (sizes == scales.scale).all()
         if settled:
             break
-    sizes = _by_unknown(problem, scales.scale)
-    return replace(scales, scale=np.where(sizes > 0, sizes, _fallback(offset)))
+    sizes = pooled(problem, scales.scale)
+    scales = replace(scales, scale=np.where(sizes > 0, sizes, _fallback(offset)))
+    if len(problem.partition) > 1:
+        own = np.maximum(sources, [_mean_and_spread(values)[1] for values in stated])
+        scales = across_materials(problem, scales, own, np.array([bool(values) for values in stated]), probes)
+    return with_constants(scales, offset)
+
+
+def with_constants(scales: Scales, offset: np.ndarray) -> Scales:
+    """With the constants at these values. The scale of each is about the change that would matter to its equations."""
+    problem, scale, values = scales.problem, scales.scale.copy(), scales.offset.copy()
+    indices = [own.index for own in problem.constants]
+    values[indices], probes = offset[indices], probe(problem) if indices else {}
+    for c in indices:
+        size = abs(values[c])
+        matters = natural_size(replace(scales, offset=values), c, probes)
+        scale[c] = float(np.clip(matters or size, size / 100, 10 * size)) if size else matters or 1.0
+    return replace(scales, offset=values, scale=scale)
+
+
+def natural_size(scales: Scales, constant: int, probes: Mapping[Place, Sample]) -> float:
+    """The least change in a constant that is as large as the other terms of some equation; 0 if there is none."""
+    unit, sizes = replace(scales, scale=np.where(np.arange(len(scales.scale)) == constant, 1.0, scales.scale)), []
+    for equation in (equation for equation in scales.problem.equations if constant in _readers(equation)):
+        sample, reads = probes[equation.place], equation.formula.reads
+        slopes = np.array([mean_size(own, sample.volume) for own in unit.slopes(equation.formula, sample.points, True)])
+        own, fields = np.array([(read.component == constant, bool(read.axes)) for read in reads]).T
+        sizes.append(slopes[fields].sum() / slopes[own].sum())
+    return min((float(size) for size in sizes if 0 < size < np.inf), default=0.0)
+
+
+def _stated_values(problem: Problem, probes: Mapping[Place, Sample]) -> tuple[list[list[_Values]], set[int]]:
+    """For each component, the values that conditions, guesses and data give it; and which of them are measured."""
+    stated: list[list[_Values]] = [[] for _ in problem.components]
+    for equation in problem.equations:
+        if (found := _stated_value(equation.formula, probes[equation.place].points)) is not None:
+            stated[found[0]].append((found[1], probes[equation.place].volume))
+    for component, formula in problem.guess.items():
+        inside = probes[problem.home(component).interior]
+        stated[component].append((formula(inside.points.x), inside.volume))
+    measured = set()
+    for series in problem.data:
+        for component in (k for k, c in enumerate(problem.components) if c.axes and c.name == series.expression):
+            stated[component].append((series.values, np.full(len(series.values), 1 / len(series.values))))
+            measured.add(component)
+    return stated, measured
+
+
+def _mean_and_spread(stated: Sequence[_Values]) -> tuple[float, float]:
+    if not stated:
+        return 0.0, 0.0
+    values, volume = np.concatenate([v for v, _ in stated]), np.concatenate([w for _, w in stated]) / len(stated)
+    mean = float(np.sum(np.nan_to_num(values, posinf=0, neginf=0) * volume))
+    spread = rms(values - mean, volume)
+    return mean, spread if spread > ROUNDING * abs(mean) else 0.0
 
 
 def measured_scales(problem: Problem, scales: Scales, values: np.ndarray, errors: np.ndarray, sample: Sample) -> Scales:
@@ -60,29 +117,28 @@ def measured_scales(problem: Problem, scales: Scales, values: np.ndarray, errors
     One that does not stand clear of its error gets its natural scale, if that is far larger: its own size, or the
     least at which it would matter beside the others.
     """
-    mean = values @ sample.volume
+    values, names = values.copy(), [c.name for c in problem.components]
+    for name in {c.name for c in problem.components if c.zone}:  # every piece gets the values of the whole
+        pieces = np.flatnonzero(np.equal(names, name))
+        values[pieces] = values[pieces[sample.patch], np.arange(len(sample))]
+    mean, fields = values @ sample.volume, np.array([bool(c.axes) for c in problem.components])
     spread = np.array([rms(own - centre, sample.volume) for own, centre in zip(values, mean, strict=True)])
-    spread = _by_unknown(problem, spread)
+    spread = pooled(problem, spread)
     clear = spread > np.maximum(3 * errors, ROUNDING * np.abs(mean))
-    others, scale = replace(scales, offset=mean, scale=spread * clear, features=()), spread.copy()
+    clear, scale = clear | ~fields, spread.copy()
+    others = replace(scales, offset=mean, scale=spread * clear, features=(), enrichments=())
     probes = {} if clear.all() else probe(problem)
     for c in np.flatnonzero(~clear).tolist():
         inner = [e for e in problem.equations if e.place.is_interior and _readers(e) > {c}]
         sizes = [size for e in inner if (size := _balance(others, c, e.formula, probes[e.place], source=False))]
         # A large offset excuses nothing if the equations themselves ask for a small variation on it.
         natural = max(min(abs(mean[c]), scales.scale[c]), min(sizes, default=0))
-        if not clear.any() and not any(
+        if not clear[fields].any() and not any(
             scales.imbalance(e.formula, probes[e.place].points).any() for e in problem.equations
         ):
             natural = max(natural, scales.scale[c])  # nothing drives the solution, so there is no size to go by
         scale[c] = natural if spread[c] < FLAT * natural else spread[c]
-    return replace(scales, offset=mean, scale=np.maximum(_by_unknown(problem, scale), 1e-300))
-
-
-def _by_unknown(problem: Problem, sizes: np.ndarray) -> np.ndarray:
-    """The two parts of a complex unknown share the larger size, since its phase means nothing to the error."""
-    names = np.array([component.unknown for component in problem.components])
-    return np.array([sizes[names == name].max() for name in names])
+    return with_constants(replace(scales, offset=mean, scale=np.maximum(pooled(problem, scale), 1e-300)), mean)
 
 
 def _fallback(offset: np.ndarray) -> np.ndarray:
@@ -124,11 +180,16 @@ def _balance(scales: Scales, component: int, formula: Formula, sample: Sample, s
 def _stated_value(formula: Formula, points: Points) -> tuple[int, np.ndarray] | None:
     """The component and the value that a linear equation in one component sets it to, or draws it towards."""
     plain = [k for k, read in enumerate(formula.reads) if not any(read.orders)]
-    if not formula.linear or len(plain) != 1 or len({read.component for read in formula.reads}) != 1:
+    if (
+        not formula.linear
+        or len(plain) != 1
+        or not formula.reads[0].axes
+        or len({read.component for read in formula.reads}) != 1
+    ):
         return None
     if len(formula.reads) > 1 and points.normal is None:  # of equations with derivatives, only a Robin condition
         return None
     zeros = [np.zeros(len(points))] * len(formula.reads)
     with np.errstate(all="ignore"):
         value, partials = formula.linearise(np, formula.coefficients(points.x, points.normal), zeros)
-        return formula.reads[0].component, np.broadcast_to(-value / partials[plain[0]], len(points))
+        return formula.reads[0].component, -value / over_nodes(partials[plain[0]], len(points))

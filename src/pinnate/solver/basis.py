@@ -5,44 +5,67 @@ from functools import partial
 
 import numpy as np
 
-from pinnate.fields import Field, Modes, SpectralField, Sum, lowest_degrees
+from pinnate.fields import Field, LocalField, Modes, NetworkField, SpectralField, Sum, lowest_degrees
 from pinnate.geometry import Patch
 from pinnate.problem import Problem
 from pinnate.residuals import Points
+from pinnate.solver.enrichment import local_fields
 from pinnate.solver.scales import Scales
-from pinnate.solver.start import networks_of
+from pinnate.solver.start import constants_field, networks_of
 
 LINES, LINE_POINTS = 8, 512
 LEAST_REACH = 6.0  # no axis is taken for constant: the error may vary along it although the answer so far does not
 
+Reach = dict[int | None, np.ndarray]
 
-def error_basis(problem: Problem, network: Sum, scales: Scales, reach: np.ndarray, modes: int, tangents: int) -> Sum:
+
+def error_basis(problem: Problem, network: Sum, scales: Scales, reach: Reach, modes: int, tangents: int) -> Sum:
     """The networks' tangent features, which follow sharp fronts, and `modes` global ones, which are exact for smooth
     errors and owe nothing to the network. Its weights are zero."""
     parts: list[Field] = []
-    networks = networks_of(network)
-    for part in networks:
-        axes, outputs = part.inputs.axes, len(part.spread)
-        degrees = lowest_degrees(
-            reach[list(axes)].tolist(), modes if len(axes) == len(reach) else min(modes, 100 ** len(axes))
+    for part in networks_of(network):
+        inputs, outputs = part.inputs, len(part.spread)
+        own = reach[problem.components[int(part.feeds.argmax())].zone][list(inputs.axes)].tolist()
+        count = modes if len(own) == len(problem.coordinates) else min(modes // 3 + 12, 60 ** len(own))
+        degrees, along = (
+            lowest_degrees(own, count),
+            tuple(map(Modes, inputs.axes, *_ranges(problem, part), inputs.periodic)),
         )
-        along = tuple(Modes(a, c.low, c.high, c.periodic) for a, c in enumerate(problem.coordinates) if a in axes)
         spread = (part.spread != 0) * scales.scale
         tangent = part.tangent(tangents)
         parts += [tangent] * (len(tangent.weights) <= tangents)
         parts.append(SpectralField(along, degrees, spread, np.zeros(outputs * len(degrees))))
-    return Sum(tuple(parts))
+    parts += local_fields(problem, scales, scales.enrichments, locals_for(scales, modes))
+    return Sum((*parts, *constants_field(scales, 0 * scales.offset)))
 
 
-def reach_of(problem: Problem, field: Field, scales: Scales, level: float, rng: np.random.Generator) -> np.ndarray:
-    """For each axis, how many modes it takes to resolve the field and what drives it, down to `level`."""
-    reach = _reach(problem, problem.domain.interior.patches[0], lambda p: field.values(p.x).T, level, rng)
-    for equation in problem.equations:
-        for patch in equation.place.patches[:8]:
-            driving = _reach(problem, patch, partial(scales.imbalance, equation.formula), max(level, 1e-4), rng)
-            if driving.max() < 0.8 * LINE_POINTS:  # no number of modes resolves a jump
-                reach = np.maximum(reach, driving)
-    return reach + LEAST_REACH
+def _ranges(problem: Problem, part: NetworkField) -> list[list[float]]:
+    """The low ends and the high ends. The inputs of a network that follows the paper's protocol are not scaled."""
+    extent = problem.home(int(part.feeds.argmax())).extent
+    ends = [(c.low, c.high) if c.periodic else extent[:, axis] for axis, c in enumerate(problem.coordinates)]
+    return np.transpose([ends[axis] for axis in part.inputs.axes]).tolist()
+
+
+def locals_for(scales: Scales, modes: float) -> float:
+    """How many singular functions each corner or hole gets beside so many modes."""
+    return max(min(0.7 * modes**0.75, 1.5 * modes / max(len(scales.enrichments), 1)), 6)
+
+
+def reach_of(problem: Problem, field: Field, scales: Scales, level: float, rng: np.random.Generator) -> Reach:
+    """For each zone and axis, how many modes it takes to resolve the field and what drives it, down to `level`."""
+    smooth = Sum(tuple(part for part in Sum.of(field).parts if not isinstance(part, LocalField)))
+    reaches = {}
+    for zone in dict.fromkeys(component.zone for component in problem.components if component.axes):
+        own = [k for k, component in enumerate(problem.components) if component.zone == zone]
+        largest = max(problem.home(own[0]).interior.patches, key=lambda patch: patch.share)
+        reach = _reach(problem, largest, lambda p, own=own: smooth.values(p.x).T[own], level, rng)  # type: ignore[misc]
+        for equation in (e for e in problem.equations if zone is None or e.zones == (zone,)):
+            for patch in () if equation.formula.node.height else equation.place.patches[:8]:
+                driving = _reach(problem, patch, partial(scales.imbalance, equation.formula), max(level, 1e-4), rng)
+                if driving.max() < 0.8 * LINE_POINTS:  # no number of modes resolves a jump
+                    reach = np.maximum(reach, driving)
+        reaches[zone] = reach + LEAST_REACH
+    return reaches
 
 
 def _reach(
@@ -50,13 +73,22 @@ def _reach(
 ) -> np.ndarray:
     reach = np.zeros(len(problem.coordinates))
     count = LINE_POINTS if len(patch.free) <= 3 else 64
-    spectra = {}
+    spectra, spans = {}, np.ones(len(reach))
     for column, axis in enumerate(patch.free):
-        unit = np.repeat(rng.random((LINES, 1, len(patch.free))), count, axis=1)
+        unit = np.repeat(rng.random((LINES, 1, patch.dimension)), count, axis=1)
         steps = (np.arange(count) + 0.5) / count
         periodic = problem.coordinates[axis].periodic
-        unit[..., column] = steps if periodic else (1 - np.cos(np.pi * steps)) / 2
-        x, normal, _ = patch.map(unit.reshape(-1, len(patch.free)))
+        unit[..., column] = steps
+        if patch.mask is None and not periodic:
+            unit[..., column] = (1 - np.cos(np.pi * steps)) / 2
+        elif patch.mask is not None:  # the field means nothing outside, so each line is cut to its longest chord
+            start, length = _chords(patch.map(unit.reshape(-1, patch.dimension))[2].reshape(LINES, count))
+            unit[..., column], periodic = start + length * (1 - np.cos(np.pi * steps)) / 2, False
+            unit, spans[axis] = (
+                unit[np.where(length[:, 0] > 0, np.arange(LINES), length.argmax())],
+                max(length.max(), 0.05),
+            )
+        x, normal, _ = patch.map(unit.reshape(-1, patch.dimension))
         lines = np.nan_to_num(function(Points(x, normal)), posinf=0, neginf=0).reshape(-1, LINES, count)
         # A Chebyshev series is the Fourier series of the mirrored line. A wave takes two modes.
         waves = np.abs(
@@ -67,4 +99,12 @@ def _reach(
         peak = np.max([own.max(axis=1) for own, _ in spectra.values()], axis=0)
         above = (spectrum > np.maximum(level * peak, 1e-13 * size)[:, None]).any(axis=0)
         reach[axis] = np.flatnonzero(above)[-1] + 1 if above.any() else 0
-    return reach
+    return reach / np.sqrt(spans)
+
+
+def _chords(inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, where its longest run starts and how long that is, as shares of the row and in columns."""
+    index = np.arange(inside.shape[1])
+    runs = index - np.maximum.accumulate(np.where(inside, -1, index), axis=1)
+    lengths, ends = runs.max(axis=1, keepdims=True), runs.argmax(axis=1)[:, None]
+    return (ends - lengths + 1.5) / len(index), np.maximum(lengths - 1, 0) / len(index)

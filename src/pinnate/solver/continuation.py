@@ -22,10 +22,11 @@ def weakened(problem: Problem, scales: Scales, strength: float) -> Problem:
             rest = {
                 leaf: constant(scales.resting(read))
                 for leaf, read in zip(reads_in(formula.node), formula.reads, strict=True)
+                if read.axes
             }
             drawn = {leaf: algebra.add(at, algebra.mul(share, algebra.sub(leaf, at))) for leaf, at in rest.items()}
             resting = calculus.replace(formula.node, rest)
             change = algebra.sub(calculus.replace(formula.node, drawn), resting)
             formula = Formula(algebra.add(resting, algebra.div(change, share)))
         equations.append(replace(equation, formula=formula))
-    return problem.restated(problem.domain, tuple(equations))
+    return problem.restated(tuple(equations))

@@ -1,26 +1,29 @@
 """The error solve: find the error of a field by solving the equations for it, at fresh points in a richer basis."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pinnate.fields import Field, Sum
+from pinnate.fields import Field, SpectralField, Sum
 from pinnate.geometry import Place
+from pinnate.language.quadrature import NODES
 from pinnate.optimizers import Iterate, Linearisation, refine
-from pinnate.residuals import Focus, Loss, Term
+from pinnate.problem import Problem
+from pinnate.residuals import Focus, Loss, Residuals, Term
 from pinnate.solver.balance import measured_scales
-from pinnate.solver.collocation import draw_all, interior_equations, point_counts
+from pinnate.solver.best_fit import ridged
+from pinnate.solver.collocation import draw_all, draw_inside, interior_equations, point_counts
 from pinnate.solver.evidence import Evidence, impulse, is_smooth, mismatch, worst_share
 from pinnate.solver.focus import focus_on
-from pinnate.solver.gain import NUDGE, weakest_mode
+from pinnate.solver.gain import NUDGE, Mass, Mode, weakest_mode
+from pinnate.solver.inversion import Inversion, Report
 from pinnate.solver.scales import Scales
 from pinnate.solver.targets import Targets, norm
 from pinnate.solver.training import Training, dense_work
 
 GRADING = 0.98  # polynomials need points as dense near the faces as their own roots are
-RIDGES = 1e-13, 1e-11, 1e-9, 1e-7  # relative to the Gram matrix's diagonal; the least that factors is taken
 NORM_POINTS = 2000
 EPSILON = 3e-16  # the rounding of a field's values
 
@@ -30,7 +33,7 @@ class Measurement:
     """What an error solve shows about `field`. Residuals are mean sizes at points that the solve did not see."""
 
     field: Field
-    corrected: Field
+    correction: Field
     evidence: dict[str, Evidence]
     yardsticks: dict[str, float]
     scales: Scales  # those of `corrected`
@@ -44,6 +47,11 @@ class Measurement:
     mode: Field  # the change to the field that shows least in the residual
     focus: dict[Place, Focus]
     work: float
+    report: Report | None  # if there are data or constants
+
+    @property
+    def corrected(self) -> Field:
+        return Sum.of(self.field, self.correction)
 
     @property
     def errors(self) -> dict[str, float]:
@@ -72,34 +80,30 @@ def measure(
 ) -> Measurement | None:
     """Solve for the error of `field` on about `rows` residuals. None if they or their slopes are not finite."""
     problem, scales, zero = training.problem, training.scales, basis.weights
-    loss, interior = Loss(terms, basis), problem.domain.interior
-    counts = point_counts(problem, int(rows / interior_equations(problem)))
-    fitted = loss.on(draw_all(problem, counts, rng, GRADING, focus, training.landmarks), field)
-    linear = Linearisation(fitted, zero, training.clock.check, dual=False)
-    start = Iterate(zero, linear.residual)
-    if start.loss == math.inf or (factored := _factor(linear)) is None:
+    counts, nodes = point_counts(problem, int(rows / interior_equations(problem))), _nodes_for(problem, basis)
+
+    def residuals(nodes: int) -> Residuals:
+        own = [replace(term, formula=term.formula.with_nodes(nodes)) for term in terms]
+        return Loss(own, basis).on(draw_all(problem, counts, rng, GRADING, focus, training.landmarks), field)
+
+    fitted = residuals(nodes)
+    inverse = Inversion(training, fitted, field, basis, rng) if problem.data or problem.constants else None
+    method = inverse or _Forward(training, fitted, zero, rng)
+    if (solved := method.solve(min(targets.tol.values()))) is None:
         return None
-    solve, _ = factored
-
-    def step_for(residual: np.ndarray) -> np.ndarray:
-        training.clock.check()
-        return -solve(linear.transposed(residual))
-
-    newton, fit = step_for(start.residual), refine(fitted, start, step_for, 10)
-    held_out = loss.on(draw_all(problem, counts, rng, GRADING, focus, training.landmarks), field)
+    newton, fit = solved
+    held_out = residuals(nodes + nodes // 3 + 1)  # another rule too, so that the error of its integrals shows
     first, left = (Iterate(weights, held_out.residual(weights)) for weights in (zero, fit.weights))
     if max(first.loss, left.loss) == math.inf:
         return None
     before, after = held_out.mean_size(first.residual), held_out.mean_size(left.residual)
-    # How far other points would move the correction shows how much of it is sampling noise.
-    other = refine(held_out, left, lambda residual: -solve(held_out.gradient(fit.weights, residual)[1]), 1)
+    doubts = method.doubts(held_out)
     training.clock.check()
-
-    sample = draw_all(problem, {interior: NORM_POINTS}, rng, 0.5, focus, training.landmarks)[interior]
-    weakest = weakest_mode(training, targets.components, basis, sample, linear, factored, held_out, rng)
+    sample = draw_inside(problem, NORM_POINTS, rng, focus, training.landmarks)
+    weakest = method.weakest(Mass(scales, targets.components, basis, sample), held_out)
     mode, gain = weakest.weights, weakest.gain
-    changes = [zero, newton, fit.weights, other.weights, NUDGE * mode]
-    now, linearly, better, second, nudged = targets.values(field, basis, changes, sample)
+    changes = [zero, newton, fit.weights, NUDGE * mode, *(fit.weights + doubt for doubt in doubts)]
+    now, linearly, better, nudged, *others = targets.values(field, basis, changes, sample)
     evidence, smooth = {}, is_smooth(held_out, first, [newton, 3 * worst_share(gain) * gain * after * mode])
     missed, kicked = mismatch(held_out, left.residual), impulse(problem, scales, basis, held_out, left.residual)
     for name in now:
@@ -109,7 +113,7 @@ def measure(
         evidence[name] = Evidence(
             # Far from the solution no step may lower the residual, but the linearised one still shows the distance.
             found=max(norm(own[name] - now[name], sample) for own in (linearly, better)),
-            noise=max(norm(second[name] - better[name], sample), rounding),
+            noise=max(math.hypot(*(norm(own[name] - better[name], sample) for own in others)), rounding),
             worst=amplification * after,
             gain=gain,
             mismatch=missed * natural,
@@ -121,9 +125,14 @@ def measure(
     errors = np.array([evidence[component.unknown].error for component in problem.components])
     measured = measured_scales(problem, scales, values, errors, sample)
     yardsticks = {name: targets.yardstick(name, better[name], evidence[name].error, measured, sample) for name in now}
+    if report := inverse and inverse.report():  # what the data leave uncertain need not be pinned down any closer
+        for own, error in zip(problem.constants, report.errors.tolist(), strict=True):
+            yardsticks[own.name] = max(
+                yardsticks[own.name], min(error, 1e300) if error > 10 * evidence[own.name].error else 0
+            )
     return Measurement(
         field=field,
-        corrected=corrected,
+        correction=basis.with_weights(fit.weights),
         evidence=evidence,
         yardsticks=yardsticks,
         scales=measured,
@@ -140,12 +149,43 @@ def measure(
         mode=basis.with_weights(mode),
         focus=focus_on(held_out, left.residual, corrected, scales),
         work=1.5 * dense_work(fitted.rows, len(zero)),
+        report=report,
     )
 
 
-def _factor(linear: Linearisation) -> tuple[Callable[[np.ndarray], np.ndarray], np.ndarray] | None:
-    for least in RIDGES:
-        ridge = least * (linear.gram.diagonal() + 1e-3)
-        if solve := linear.factor(ridge):
-            return solve, ridge
-    return None
+def _nodes_for(problem: Problem, basis: Sum) -> int:
+    """Enough nodes for integrals to tell the basis's functions apart."""
+    degree = max(int(part.degrees.max()) for part in basis.parts if type(part) is SpectralField)
+    space = sum(c.is_space for c in problem.coordinates)
+    return min(max(NODES, degree // 2 + 12), 160 if space < 3 else 32)
+
+
+class _Forward:
+    """The error solve of a problem with no data and no constants. Call `solve` first."""
+
+    def __init__(self, training: Training, fitted: Residuals, zero: np.ndarray, rng: np.random.Generator) -> None:
+        self.clock, self.fitted, self.zero, self.rng = training.clock, fitted, zero, rng
+        self.linear = Linearisation(fitted, zero, training.clock.check, dual=False)
+
+    def solve(self, tol: float) -> tuple[np.ndarray, Iterate] | None:
+        """Newton's step, and the correction with the residual there. None if nothing can be factored."""
+        start = Iterate(self.zero, self.linear.residual)
+        if start.loss == math.inf or (factored := ridged(self.linear.gram)) is None:
+            return None
+        self.factored = factored
+
+        def step_for(residual: np.ndarray) -> np.ndarray:
+            self.clock.check()
+            return -factored[0](self.linear.transposed(residual))
+
+        self.fit = refine(self.fitted, start, step_for, 10)
+        return step_for(start.residual), self.fit
+
+    def doubts(self, held_out: Residuals) -> list[np.ndarray]:
+        """How far other points would move the correction, which shows how much of it is sampling noise."""
+        weights, solve = self.fit.weights, self.factored[0]
+        residual, gradient = held_out.gradient(weights)
+        return [refine(held_out, Iterate(weights, residual), lambda _: -solve(gradient), 1).weights - weights]
+
+    def weakest(self, mass: Mass, held_out: Residuals) -> Mode:
+        return weakest_mode(mass, self.linear.gram, self.factored, held_out, self.rng)

@@ -96,7 +96,7 @@ def impulse(problem: Problem, scales: Scales, basis: Sum, residuals: Residuals, 
     if axis is None:
         return 0.0
     time, kicks = problem.coordinates[axis], [0.0]
-    spectral = [part for part in basis.parts if isinstance(part, SpectralField)]
+    spectral = [part for part in basis.parts if type(part) is SpectralField]
     degrees = [int(p.degrees[:, k].max()) for p in spectral for k, m in enumerate(p.modes) if m.axis == axis]
     frequency = 1 + max(degrees, default=0)
     for place, rows in residuals.by_place(residual).items():

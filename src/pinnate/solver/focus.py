@@ -31,10 +31,11 @@ def _steepness(reader: Reader, sample: Sample, field: Field, scales: Scales) -> 
     """A power of the local wavenumber, as the equations' own derivatives show it."""
     steepness = np.zeros(len(sample))
     for chunk in reader.chunks(len(sample), field):
-        prepared, sharpness = reader.prepare(sample.points[chunk], field), scales.sharpness(sample.points[chunk])
+        prepared = reader.prepare(sample.points[chunk], field)
         reads = reader.reads(reader.jets(np, field, field.weights, prepared), prepared)
         for formula, values in zip(reader.formulas, reads, strict=True):
-            for read, value in zip(formula.reads, values, strict=True):
-                if order := sum(read.orders):
-                    steepness[chunk] += np.abs(value / scales.size(read, sharpness)) ** (STEEPNESS_POWER / order)
+            sizes = scales.sizes(formula.reads, sample.points[chunk])
+            for read, value, size in zip(formula.reads, values, sizes, strict=True):
+                if (order := sum(read.orders)) and value.ndim == 1:
+                    steepness[chunk] += np.abs(value / size) ** (STEEPNESS_POWER / order)
     return steepness

@@ -16,6 +16,7 @@ from pinnate.solver.correction import Measurement, measure
 from pinnate.solver.gain import BOUNDLESS, MODEST_GAIN
 from pinnate.solver.observers import Estimate
 from pinnate.solver.scales import scaled_terms
+from pinnate.solver.start import networks_of
 from pinnate.solver.targets import Targets
 from pinnate.solver.training import Training, dense_work
 
@@ -55,8 +56,9 @@ class Ladder:
         """Spend about `budget` flops, or more if that is about to converge. Returns the best rung of this climb."""
         training, problem = self.training, self.training.problem
         network = training.best if training.finished else training.field
-        components = len(problem.components)
-        tangents = len(network.weights) if len(network.weights) < 6000 else 1000
+        components = max(1, sum(len(component.axes) == len(problem.coordinates) for component in problem.components))
+        tangents = sum(len(part.weights) for part in networks_of(network))
+        tangents = tangents if tangents < 6000 else 1000
         first = min(FIRST_MODES[len(problem.coordinates) > 1], 1500 // components)
         modes = max(first, ((budget / 15) ** (1 / 3) - tangents) / components / 2 * (self.last is not None), 12)
         terms = scaled_terms(problem, training.scales)  # without the user's loss weights, which could hide a term
@@ -66,7 +68,7 @@ class Ladder:
             started = training.clock.seconds
             reach = reach_of(problem, field, training.scales, level, self._rng)
             basis = error_basis(problem, network, training.scales, reach, int(modes), tangents)
-            if (found := self.measure(terms, field, basis, focus)) is None:
+            if len(basis.weights) > MOST_BASIS or (found := self.measure(terms, field, basis, focus)) is None:
                 break
             rungs.append(rung := self._judge(found, basis, corrections))
             hopeless = len(rungs) > 1 and all(own.measurement.gain > BOUNDLESS for own in rungs[-2:])
@@ -75,7 +77,7 @@ class Ladder:
             spent, modes, focus = spent + found.work, modes * MORE_MODES, found.focus
             if found.overfit > 1.3:
                 self._rows_per_function = min(1.4 * self._rows_per_function, 8)
-            size, clock = int(tangents + components * modes), training.clock
+            size, clock = int(tangents + MORE_MODES * (len(basis.weights) - tangents)), training.clock
             cost = 1.5 * dense_work(int(self._rows_per_function * size), size)
             if clock.seconds + 0.7 * (clock.seconds - started) * cost / found.work > clock.limit:
                 break  # it would not finish, and a factorisation cannot be stopped
@@ -96,6 +98,9 @@ class Ladder:
         ahead = 2 * self.targets.shortfall(found.relative("hidden"))  # about the shortfall of the next rung
         # A steep fall means that the error is smooth, and then each further rung gains as much again.
         steep = found.fall < (0.3 if rung.corrections else 0.05 if self.training.problem.linear else 0.01)
+        # A correction towards the data need not lower the equations' residual, and its weights may still be moving.
+        if found.report and rung.corrections < 8 and (ahead < 0.2 * rung.shortfall or not found.report.settled):
+            return True
         return found.fall < 1 and (ahead <= 1 or steep or (affordable and ahead * found.fall**3 < 5))
 
     def _judge(self, found: Measurement, basis: Sum, corrections: int) -> Rung:
@@ -105,6 +110,7 @@ class Ladder:
         trusted = found.gain < MODEST_GAIN or (last is not None and found.gain < min(2 * last.gain, BOUNDLESS))
         # The estimate rests on a linearisation, which must hold even for the worst error that the residual allows.
         trusted &= all(found.relative("worst")[name] < 0.1 for name in self.targets.tol)
+        trusted &= found.report is None or found.report.settled
         self.converged = rung.shortfall <= 1 and trusted and not found.undetermined
         if self.converged or self.best is None or rung.shortfall < self.best.shortfall:
             self.best = rung

@@ -46,18 +46,25 @@ class Landmarks:
 def find_landmarks(problem: Problem) -> Landmarks:
     rng, peaks, curves = np.random.default_rng(0), [], {}
     switches: dict[Switch, None] = {}
-    for node, place in dict.fromkeys((equation.formula.node, equation.place) for equation in problem.equations):
-        known = [step for step in walk([node]) if not step.degree and not step.has_normal and not step.is_complex]
+    for node, place, zones in dict.fromkeys((e.formula.node, e.place, e.zones) for e in problem.equations):
+        home = problem.partition.zones[zones[0]].domain if zones else problem.domain
+        known = [
+            step
+            for step in walk([node])
+            if not (step.degree or step.has_normal or step.is_complex or step.bound or step.height)
+        ]
         # Of a complex exponent, it is the real part that makes a bump.
         levels = dict.fromkeys((algebra.re(own[0]), own[1]) for step in known if step.axes and (own := _level(step)))
         for patch in place.patches:
             for axis in patch.free:  # an equation that holds on only part of an axis ends in a switch
-                ends = {patch.low[axis], patch.high[axis]} - {
-                    problem.coordinates[axis].low,
-                    problem.coordinates[axis].high,
-                }
+                is_shaped = (
+                    home.shape is not None
+                    and problem.coordinates[axis].is_space
+                    and (patch.mask or not place.is_interior)
+                )
+                ends = set() if is_shaped else {patch.low[axis], patch.high[axis]} - set(home.extent[:, axis])
                 switches |= dict.fromkeys(Switch(axis, end, True, place.is_interior) for end in sorted(ends))
-            for level, kind in list(levels)[:MOST_LEVELS]:
+            for level, kind in () if patch.face else list(levels)[:MOST_LEVELS]:
                 if not (axes := [axis for axis in axes_in(level) if axis in patch.free]):
                     continue
                 unit, arrived = _seek(level, kind, patch, rng)
@@ -151,12 +158,41 @@ def _peaks(
     return [Peak(patch.map(near[tall][np.argsort(-radii[tall, 0])[:200]])[0], widths)]
 
 
+def _on_face(patch: Patch, peak: Peak, rng: np.random.Generator) -> np.ndarray | None:
+    """Unit points of a curved patch at every distance from a peak, if that lies on it."""
+    axes, widths = list(peak.widths), np.array(list(peak.widths.values()))
+    unit = rng.random((JITTERS // 4, patch.dimension))
+    for radius in 0.25 ** np.arange(2.0, 14):
+        x, _, keep = patch.map(unit)
+        distances = np.abs((x[:, None, axes] - peak.x[:: 1 + len(peak.x) // 16, axes]) / widths).max(axis=2).min(axis=1)
+        if distances[best := int(np.where(keep, distances, np.inf).argmin())] < 1:
+            break
+        unit = np.clip(unit[best] + radius * rng.uniform(-1, 1, (32, patch.dimension)), 0, 1)
+    else:
+        return None
+    if (distances < 1.5).mean() > 0.5 and len(unit) > 32:  # the face goes round it, and needs no more points anywhere
+        return None
+    near = unit[best] + 0.3 * (radius / 3) ** rng.random((JITTERS, 1)) * rng.uniform(-1, 1, (JITTERS, patch.dimension))
+    others = [k for k, axis in enumerate(patch.free) if axis not in axes]
+    near[:, others] = rng.random((JITTERS, len(others)))
+    return 1 - np.abs(1 - np.abs(near) % 2)
+
+
 def cloud(problem: Problem, place: Place, peaks: Sequence[Peak], rng: np.random.Generator) -> Focus | None:
-    """Points of the place at every distance from the peaks, from their width up, with as many in each octave."""
-    parts = []
+    """Points of the place at every distance from the peaks, from their width up, with as many in each octave.
+
+    Inside a shape, the same from its surface, so that small holes and thin parts are not starved.
+    """
+    parts, domains = [], [own.domain for own in problem.partition.zones if own.domain.interior == place]
+    rim = domains[0].near_boundary(JITTERS * (1 + len(peaks) // 2), rng) if domains and domains[0].shape else None
     for index, patch in enumerate(place.patches):
         low, high = np.array(patch.low), np.array(patch.high)
+        if rim is not None and (inside := patch.contains(rim)).any():
+            parts.append((index, (rim[inside] - low) / (high - low), np.ones(inside.sum())))
         for peak in peaks:
+            if patch.face:
+                parts += [(index, own, np.ones(JITTERS)) for own in [_on_face(patch, peak, rng)] if own is not None]
+                continue
             axes, widths = list(peak.widths), np.array(list(peak.widths.values()))
             lengths = np.array([problem.coordinates[axis].length for axis in axes])
             centres = peak.x[:, axes]
@@ -175,4 +211,4 @@ def cloud(problem: Problem, place: Place, peaks: Sequence[Peak], rng: np.random.
     if not parts:
         return None
     sample = placed(place, parts)
-    return Focus(sample, np.ones(len(sample)))
+    return Focus(sample, np.ones(len(sample))) if len(sample) else None

@@ -59,7 +59,7 @@ class March:
         self.whole, self.plan, self.axis, self.targets, self.correct = whole, plan, axis, targets, correct
         self.pieces: list[_Piece] = []
         self.converged = False
-        self.complete: tuple[Windows, dict[str, float]] | None = None  # the best march that reached the end
+        self.complete: tuple[Windows, dict[str, float], Windows] | None = None  # the best march that reached the end
         self._time, self._spatial = whole.problem.coordinates[axis], len(whole.problem.coordinates) > 1
 
     @property
@@ -69,6 +69,10 @@ class March:
     @property
     def field(self) -> Windows:
         return Windows(self.axis, tuple(p.end for p in self.pieces), tuple(p.measurement.field for p in self.pieces))
+
+    @property
+    def correction(self) -> Windows:
+        return replace(self.field, parts=tuple(piece.measurement.correction for piece in self.pieces))
 
     @property
     def reached(self) -> float:
@@ -83,7 +87,7 @@ class March:
                 return
             errors = self._errors()
             if self.complete is None or self.targets.shortfall(errors) < self.targets.shortfall(self.complete[1]):
-                self.complete = self.field, errors
+                self.complete = self.field, errors, self.correction
             for observer in self.whole.observers:
                 observer.on_estimate(Estimate(self.whole.step, self.whole.clock.seconds, 0, self.field, errors))
             shortfall = margin(0.5) * self.targets.shortfall(errors)

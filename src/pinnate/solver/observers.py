@@ -11,7 +11,7 @@ import numpy as np
 from pinnate.fields import Field, Sum
 from pinnate.optimizers import Iterate
 from pinnate.problem import Problem
-from pinnate.residuals import Points, Reader, Residuals, draw
+from pinnate.residuals import Points, Reader, Stack, draw
 
 
 class OutOfTime(Exception):
@@ -38,7 +38,7 @@ class Step:
     number: int
     seconds: float
     field: Sum
-    residuals: Residuals
+    residuals: Stack
     iterate: Iterate
 
     @property

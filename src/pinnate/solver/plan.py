@@ -88,7 +88,7 @@ def make_plan(problem: Problem, settings: Settings) -> Plan:
 
 def _size(problem: Problem) -> tuple[int, int]:
     """A small network to start with. Each further input and output needs neurons to pass through."""
-    dimensions, outputs = len(problem.coordinates), min(len(problem.components), 12)
+    dimensions, outputs = len(problem.coordinates), min(len({c.name for c in problem.components if c.axes}), 12)
     return (3, 8 + outputs) if dimensions == 1 else (4, min(8 + 2 * dimensions, 20 + dimensions // 4) + 2 * outputs)
 
 

@@ -1,19 +1,21 @@
 """The sizes by which equations are divided, so that the solver sees the same problem in any units."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from functools import cache, cached_property, partial
 
 import numpy as np
 
+from pinnate.fields import Chart
 from pinnate.geometry import Place
-from pinnate.language import Formula, Read, algebra
+from pinnate.language import Formula, Read
+from pinnate.language.quadrature import over_nodes
 from pinnate.networks import Feature
 from pinnate.problem import Problem
 from pinnate.residuals import Focus, Points, Sample, Term
-from pinnate.solver.collocation import draw_all
+from pinnate.solver.collocation import draw_all, places_of
+from pinnate.solver.landmarks import Peak
 
 PROBE_POINTS = 512
 CONDITION_WEIGHT = 3.0  # a mismatch in a condition harms the answer more than a rough residual inside
@@ -22,40 +24,66 @@ SHARPNESS_POWER = 0.65
 
 
 @dataclass(frozen=True, eq=False)
-class Scales:
-    """Each component is about `offset ± scale`, and each coordinate matters over 1 / `rate`."""
+class Enrichment:
+    """Singular functions for the components of one zone, or of all; and where they need points."""
 
+    chart: Chart
+    zone: int | None
+    peak: Peak
+
+
+@dataclass(frozen=True, eq=False)
+class Scales:
+    """Each component is about `offset ± scale`, and along each coordinate it changes over 1 / `rate`."""
+
+    problem: Problem
     offset: np.ndarray
     scale: np.ndarray
-    rate: np.ndarray
+    evenness: np.ndarray  # the share of its scale by which it varies in space
     features: tuple[Feature, ...] = ()  # where the solution varies faster than that
+    enrichments: tuple[Enrichment, ...] = ()
 
-    def sharpness(self, points: Points) -> dict[int, np.ndarray]:
-        """For some axes, the factor on the rate at each point."""
-        factors: dict[int, np.ndarray] = {}
-        for feature in self.features:
-            for axis, rate in feature.rates(points.x).items():
-                factors[axis] = np.maximum(factors.get(axis, 1.0), (rate / self.rate[axis]) ** SHARPNESS_POWER)
-        return factors
+    @cached_property
+    def rate(self) -> np.ndarray:
+        """By component and axis."""
+        return np.array([2 / np.ptp(self.problem.home(c).extent, axis=0) for c in range(len(self.scale))])
 
-    def size(self, read: Read, sharpness: Mapping[int, np.ndarray]) -> Any:
-        local = math.prod(factor ** read.orders[axis] for axis, factor in sharpness.items())
-        return self.scale[read.component] * math.prod(self.rate**read.orders) * local
+    def sizes(self, reads: Sequence[Read], points: Points) -> np.ndarray:
+        """The usual size of each read at each point."""
+        sizes, local = np.ones((len(reads), len(points))), cache(partial(self._local_rates, points))
+        for size, read in zip(sizes, reads, strict=True):
+            rate, axes = self.rate[read.component], np.flatnonzero(read.orders).tolist()
+            in_space = any(self.problem.coordinates[axis].is_space for axis in axes)
+            size *= (
+                self.scale[read.component] * math.prod(rate**read.orders) * self.evenness[read.component] ** in_space
+            )
+            for axis in () if any(position.node.bound for _, position in read.at) else axes:
+                if (own := local(self.problem.components[read.component].zone).get(axis)) is not None:
+                    size *= np.maximum(own / rate[axis], 1) ** (SHARPNESS_POWER * read.orders[axis])
+        return sizes
 
-    def slopes(self, formula: Formula, points: Points) -> np.ndarray:
+    def _local_rates(self, points: Points, zone: int | None) -> dict[int, np.ndarray]:
+        rates: dict[int, np.ndarray] = {}
+        for own in (*self.features, *(own.chart for own in self.enrichments if own.zone == zone)):
+            for axis, rate in own.rates(points.x).items():
+                rates[axis] = np.maximum(rates.get(axis, 0.0), rate)
+        return rates
+
+    def slopes(self, formula: Formula, points: Points, constants: bool = False) -> np.ndarray:
         """How much the formula changes with each read over that read's size, in the shape (reads, points).
 
-        A nonlinear formula is probed in a few typical states, since it may be flat or undefined in any one.
+        A nonlinear formula is probed in a few typical states, since it may be flat or undefined in any one. Constants
+        to find are factors of terms, and count as terms themselves only with `constants`.
         """
-        coefficients = formula.coefficients(points.x, points.normal)
-        sharpness = self.sharpness(points)
-        sizes = np.array([np.broadcast_to(self.size(read, sharpness), len(points)) for read in formula.reads])
-        probes = []
+        formula = formula.with_nodes(8)
+        coefficients, sizes = formula.coefficients(points.x, points.normal), self.sizes(formula.reads, points)
+        moves = sizes * np.array([bool(read.axes) for read in formula.reads])[:, None]
+        sizes, probes = sizes if constants or not moves.any() else moves, []
         for level in (0.0,) if formula.linear else (-0.6, 0.1, 0.8):
-            values = [self.resting(read) + level * size for read, size in zip(formula.reads, sizes, strict=True)]
+            values = [self.resting(read) + level * move for read, move in zip(formula.reads, moves, strict=True)]
             with np.errstate(all="ignore"):
                 partials = formula.linearise(np, coefficients, values)[1]
-                probes.append(np.abs([np.broadcast_to(slope, len(points)) for slope in partials]) * sizes)
+                probes.append(np.array([over_nodes(np.abs(slope), len(points)) for slope in partials]) * sizes)
         # The median ignores the state in which an exponential runs away.
         return np.median(np.nan_to_num(probes, nan=0, posinf=np.finfo(float).max / 1e3), axis=0)
 
@@ -64,6 +92,7 @@ class Scales:
 
     def imbalance(self, formula: Formula, points: Points) -> np.ndarray:
         """The formula's value when every component rests at its offset: what drives the solution."""
+        formula = formula.with_nodes(8)
         return formula(points.x, [np.full(len(points), self.resting(read)) for read in formula.reads], points.normal)
 
 
@@ -80,14 +109,13 @@ def mean_size(values: np.ndarray, volume: np.ndarray) -> float:
 
 def probe(problem: Problem, *foci: Mapping[Place, Focus]) -> dict[Place, Sample]:
     """The same few points each time, on the interior and on every equation's place."""
-    places = [problem.domain.interior, *(equation.place for equation in problem.equations)]
-    return draw_all(problem, dict.fromkeys(places, PROBE_POINTS), np.random.default_rng(0), 0.0, *foci)
+    return draw_all(problem, dict.fromkeys(places_of(problem), PROBE_POINTS), np.random.default_rng(0), 0.0, *foci)
 
 
 def scaled_terms(problem: Problem, scales: Scales) -> list[Term]:
     """The equations, each divided by the size of its own terms."""
     terms = []
-    probes, smooth = probe(problem), replace(scales, features=())
+    probes, smooth = probe(problem), replace(scales, features=(), enrichments=())
     for equation in problem.equations:
         sizes = smooth.slopes(equation.formula, probes[equation.place].points).sum(axis=0)
         typical = float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
@@ -100,13 +128,3 @@ def scaled_terms(problem: Problem, scales: Scales) -> list[Term]:
 def _factor(scales: Scales, formula: Formula, typical: float, weight: float, points: Points) -> np.ndarray:
     # Point by point where a coefficient is large, since the square of one such as 2/r has no finite integral.
     return weight / np.maximum(scales.slopes(formula, points).sum(axis=0), typical)
-
-
-def guess_terms(problem: Problem, scales: Scales) -> list[Term]:
-    """`component = guess`, for each component that has one."""
-    terms = []
-    for index, guess in problem.guess.items():
-        name = problem.components[index].name
-        difference = Formula(algebra.sub(problem.formulas(name).item().node, guess.node))
-        terms.append(Term(name, difference, problem.domain.interior, partial(_factor, scales, difference, 0.0, 1.0)))
-    return terms

@@ -7,6 +7,8 @@ import numpy as np
 
 from pinnate.solver.continuation import STRENGTHS, weakened
 from pinnate.solver.correction import Measurement
+from pinnate.solver.enrichment import suspected_enrichments
+from pinnate.solver.findings import open_constants
 from pinnate.solver.gain import BOUNDLESS, MODEST_GAIN
 from pinnate.solver.ladder import Ladder, Rung
 from pinnate.solver.scales import Scales
@@ -69,6 +71,20 @@ class Search:
         # A scale that is far off inflates the gain, and so looks like a missing condition.
         if self.ladder.undetermined and training.plan.automatic and self._rescale(self.ladder.undetermined):
             self.ladder.undetermined = self.ladder.last = None
+        if (found := self.ladder.undetermined) and not open_constants(found) and training.fit.smooth_all():
+            training.note("The data leave part of the solution open: seeking the smoothest one that fits.")
+            self.ladder.undetermined = self.ladder.last = None
+        if rung and rung.measurement.report and training.problem.data:
+            self._weigh_data(rung.measurement)
+
+    def _weigh_data(self, found: Measurement) -> None:
+        """Once the misfit is known to be noise, keep it from pulling the network away from the equations."""
+        training, fit = self.training, self.training.fit
+        assert found.report is not None
+        misfit = float(np.max(found.report.misfits / fit.sizes))
+        if misfit > 10 * found.after:
+            weight = float(np.clip(0.3 * math.sqrt(training.best_loss) / misfit, training.error_weight, 1))
+            fit.weight, training.best_loss = weight, training.best_loss if weight == fit.weight else math.inf
 
     def wants_windows(self, time: int) -> bool:
         """Whether shorter spans of time are the best next step. With no space they are cheap."""
@@ -87,6 +103,12 @@ class Search:
         if rung is None or not training.plan.automatic or not self.rounds:
             return False
         problem, scales, found = training.problem, training.scales, rung.measurement
+        if enrichments := suspected_enrichments(problem, scales, training.switches, *found.leftover):
+            where = dict.fromkeys(", ".join(f"{at:.4g}" for at in own.chart.position) for own in enrichments)
+            training.note(f"The solution is singular at ({'), ('.join(where)}): going on, with functions for that.")
+            training.enrich(enrichments)
+            self._rung, self.idle, self._loss = None, 0, math.inf
+            return True
         if features := suspected_features(problem, scales, training.switches, *found.leftover):
             where = [
                 ", ".join(f"{problem.coordinates[a].name} = {at:g}" for a, (at, _) in f.core.items()) for f in features
@@ -105,6 +127,7 @@ class Search:
         if self._rescaled > 1 or not off.any():
             return False
         self._rescaled += 1
+        off[[own.index for own in self.training.problem.constants]] = True
         offset, scale = np.where(off, measured.offset, scales.offset), np.where(off, measured.scale, scales.scale)
         note = "The solution has another size than its equations suggested: starting again."
         self._restart(replace(scales, offset=offset, scale=scale), note)
@@ -125,7 +148,7 @@ class Search:
             training.density *= 1.5
             training.note(f"The fit does not hold between the points: going on with {sum(training.counts.values()):,}.")
         elif stalled and plan.may_widen and 1.8 * len(training.field.weights) < MOST_WIDENED:
-            training.widen(round(1.35 * plan.width))
+            training.widen(1.35)
             training.note(f"Progress has slowed: going on with a network of {plan.depth} × {training.plan.width}.")
 
     def _restart(self, scales: Scales, note: str) -> None:

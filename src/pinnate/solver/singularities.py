@@ -47,6 +47,8 @@ def suspected_features(
         return (np.minimum(away, 1 - away) if coordinates[axis].periodic else away) < NEAR
 
     for a, b in itertools.combinations(range(len(coordinates)), 2):
+        if coordinates[a].is_parameter or coordinates[b].is_parameter:
+            continue
         for at in itertools.product(sorted(marks[a]), sorted(marks[b])):
             if (share := loss @ (near(a, at[0]) & near(b, at[1])) / loss.sum()) > GUILTY:
                 position = dict(zip((a, b), at, strict=True))
@@ -56,6 +58,16 @@ def suspected_features(
                 found += [(share, feature) for feature in made]
     ranked = [feature for _, feature in sorted(found, key=lambda pair: -pair[0])]
     return _distinct([*scales.features, *ranked])[len(scales.features) : MOST_FEATURES]
+
+
+def takes_enrichments(problem: Problem) -> bool:
+    """Whether corners get singular functions of their own, and not inputs to the network."""
+    space = [c for c in problem.coordinates if c.is_space]
+    return (
+        len(space) in (2, 3)
+        and not any(c.periodic for c in space)
+        and bool(problem.domain.shape or len(problem.partition) > 1 or len(space) == len(problem.coordinates) == 2)
+    )
 
 
 def cores(problem: Problem, features: Sequence[Feature]) -> list[Peak]:
@@ -88,8 +100,8 @@ def _distinct(features: Sequence[Feature]) -> tuple[Feature, ...]:
     return tuple(kept)
 
 
-def _operators(
-    problem: Problem, scales: Scales, position: dict[int, float], inset: float
+def operators(
+    problem: Problem, scales: Scales, position: dict[int, float], inset: float, zone: int | None = None
 ) -> Iterator[dict[tuple[int, int], float]]:
     """For each interior equation and component, the coefficients of pure derivatives near a point, by (axis, order).
 
@@ -98,8 +110,9 @@ def _operators(
     x = np.array([[c.low + 0.45 * c.length for c in problem.coordinates]])
     for axis, at in position.items():
         x[0, axis] += (1 - inset) * (at - x[0, axis])
-    for formula in (equation.formula for equation in problem.equations if equation.place.is_interior):
-        for component in dict.fromkeys(read.component for read in formula.reads):
+    inside = [e for e in problem.equations if e.place.is_interior and (zone is None or e.zones == (zone,))]
+    for formula in (equation.formula.with_nodes(8) for equation in inside):
+        for component in dict.fromkeys(read.component for read in formula.reads if read.axes):
             terms = {}
             for read, value in zip(formula.reads, _coefficients(formula, scales, Points(x)), strict=True):
                 axes = np.flatnonzero(read.orders)
@@ -119,7 +132,7 @@ def _order(terms: dict[tuple[int, int], float], axis: int) -> int:
 
 def grows(problem: Problem, scales: Scales, time: int) -> bool:
     """Whether some equation, with its coefficients frozen, has a solution that grows a thousandfold in the time."""
-    return any(root.real > 7 for terms in _operators(problem, scales, {}, 0.0) for root in _roots(problem, terms, time))
+    return any(root.real > 7 for terms in operators(problem, scales, {}, 0.0) for root in _roots(problem, terms, time))
 
 
 def _roots(problem: Problem, terms: dict[tuple[int, int], float], axis: int) -> np.ndarray:
@@ -134,11 +147,17 @@ def _layers(problem: Problem, scales: Scales) -> Iterator[Feature]:
     for axis, c in enumerate(problem.coordinates):
         if c.periodic or len(problem.coordinates) > 4:
             continue
-        for position, inward in ((c.low, 1), (c.high, -1))[: 1 if c.is_time else 2]:
-            for terms in _operators(problem, scales, {axis: position}, 0.0):
-                for root in _roots(problem, terms, axis):
-                    if -inward * root.real > max(THIN, 0.5 * abs(root)):
-                        yield Decay(axis, position, float(-c.length / root.real))
+        for zone, own in enumerate(problem.partition.zones):
+            for position, inward in zip(
+                own.domain.extent[:, axis].tolist(), (1,) if c.is_time else (1, -1), strict=False
+            ):
+                length = np.ptp(own.domain.extent[:, axis]) / c.length
+                for terms in operators(
+                    problem, scales, {axis: position}, 0.0, zone if len(problem.partition) > 1 else None
+                ):
+                    for root in _roots(problem, terms, axis):
+                        if -inward * root.real > max(THIN / length, 0.5 * abs(root)):
+                            yield Decay(axis, position, float(-c.length / root.real))
 
 
 def _spots(problem: Problem, peaks: Sequence[Peak]) -> Iterator[Feature]:
@@ -196,7 +215,7 @@ def _onsets(problem: Problem, scales: Scales, position: dict[int, float]) -> Ite
     axis, time = sorted(position, key=lambda axis: problem.coordinates[axis].is_time)
     c, duration = problem.coordinates[axis], problem.coordinates[time].high - position[time]
     side = 0 if c.periodic else (position[axis] == c.low) - (position[axis] == c.high)
-    for terms in _operators(problem, scales, position, 0.02):
+    for terms in operators(problem, scales, position, 0.02):
         if _order(terms, time) == 1 and _order(terms, axis) == 2:
             diffusivity = abs(terms[axis, 2] / terms[time, 1])
             # Once diffusion has crossed the domain, the clash is forgotten.
@@ -209,9 +228,9 @@ def _corners(problem: Problem, scales: Scales, position: dict[int, float], chang
     coordinates = problem.coordinates
     inward = {a: (at == coordinates[a].low) - (at == coordinates[a].high) for a, at in position.items()}
     along, across = sorted(position, key=lambda axis: abs(inward[axis]))
-    if not inward[across] or any(coordinates[axis].periodic for axis in position):
+    if not inward[across] or any(coordinates[axis].periodic for axis in position) or takes_enrichments(problem):
         return
-    for terms in _operators(problem, scales, position, 0.02):
+    for terms in operators(problem, scales, position, 0.02):
         if (order := _order(terms, along)) == _order(terms, across) >= 2:
             ratio = abs(terms[along, order] / terms[across, order]) ** (1 / order)
             size = max(coordinates[along].length / ratio, coordinates[across].length)

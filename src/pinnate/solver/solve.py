@@ -1,5 +1,6 @@
 """From a problem to a solution."""
 
+import math
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from pinnate.cores import own_threads
 from pinnate.errors import ProblemError
 from pinnate.problem import Problem
 from pinnate.results import NotConverged, Solution
+from pinnate.solver.findings import found_values
 from pinnate.solver.march import March
 from pinnate.solver.observers import Clock, History, Observer, OutOfTime
 from pinnate.solver.plan import make_plan
@@ -50,7 +52,25 @@ def solve(
         except (OutOfTime, KeyboardInterrupt) as reason:
             stop = reason
         end = verdict(search, march, stop)
-    solution = Solution(problem, end.field, end.status, end.message, end.errors, history.records, clock.seconds, chosen)
+        found, best = found_values(problem, end.field), search.ladder.best
+    spreads = best.measurement.report.errors.tolist() if best and best.measurement.report else [math.inf] * len(found)
+    # With exact data, or none, what is left is the error of the solve itself.
+    doubts = [end.errors[name] * best.measurement.yardsticks[name] if best else math.inf for name in found]
+    errors = {name: error for name, error in end.errors.items() if name not in found}
+    found_error = dict(zip(found, map(math.hypot, spreads, doubts), strict=True))
+    solution = Solution(
+        problem,
+        end.field,
+        end.status,
+        end.message,
+        errors,
+        history.records,
+        clock.seconds,
+        chosen,
+        found,
+        found_error,
+        end.correction,
+    )
     if end.status != "converged":
         raise NotConverged(solution)
     return solution

@@ -8,12 +8,12 @@ from pinnate.errors import ProblemError
 from pinnate.fields import Field
 from pinnate.problem import Problem
 from pinnate.residuals import Reader, Sample
-from pinnate.solver.balance import FLAT, ROUNDING
-from pinnate.solver.scales import Scales, mean_size, rms
+from pinnate.solver.balance import FLAT, ROUNDING, natural_size
+from pinnate.solver.scales import Scales, mean_size, probe, rms
 
 
 class Targets:
-    """Every unknown, and the expressions in a table of tolerances. `tol` holds those that are promised, and
+    """Every unknown and constant, and the expressions in a table of tolerances. `tol` holds those that are promised, and
     `components` what they read.
     """
 
@@ -22,6 +22,8 @@ class Targets:
     ) -> None:
         self.floors = floors or {}  # under the yardsticks, for a window of time in which little happens
         self.tol = dict(tol) if isinstance(tol, Mapping) else dict.fromkeys(problem.unknowns, tol)
+        self.constants = {own.name: own.index for own in problem.constants}
+        self.tol = dict.fromkeys(self.constants, min(self.tol.values())) | self.tol
         self.formulas = {}
         for name in dict.fromkeys([*problem.unknowns, *self.tol]):
             try:
@@ -47,7 +49,9 @@ class Targets:
 
     def natural_scale(self, name: str, scales: Scales, sample: Sample) -> float:
         formulas = [formula for formula in self.formulas[name] if formula.reads]
-        return max(mean_size(scales.slopes(formula, sample.points).sum(axis=0), sample.volume) for formula in formulas)
+        return max(
+            mean_size(scales.slopes(formula, sample.points, True).sum(axis=0), sample.volume) for formula in formulas
+        )
 
     def yardstick(self, name: str, values: np.ndarray, error: float, scales: Scales, sample: Sample) -> float:
         """What an error is measured against: the variation about the mean, or the natural scale of what is constant.
@@ -55,7 +59,11 @@ class Targets:
         `scales` are those measured on the solution. A first guess of them could make any error look small.
         """
         natural = self.natural_scale(name, scales, sample)
-        variation = norm(values - values @ sample.volume[:, None], sample)
+        if name in self.constants:
+            natural = natural_size(scales, self.constants[name], probe(scales.problem)) or natural
+        # What is one number, such as a constant or an integral, is measured against its own size.
+        is_number = not any(formula.node.axes for formula in self.formulas[name])
+        variation = norm(values if is_number else values - values @ sample.volume[:, None], sample)
         # However small a variation is, it counts once it stands clear of the error and of rounding.
         flat = variation < FLAT * natural and variation <= max(3 * error, ROUNDING * norm(values, sample))
         return max(natural if flat else variation, self.floors.get(name, 1e-300))

@@ -11,25 +11,28 @@ import numpy as np
 from pinnate.arrays import sum_of_squares
 from pinnate.cores import own_threads
 from pinnate.errors import ProblemError
+from pinnate.fields import Sum
 from pinnate.geometry import Place
-from pinnate.optimizers import OPTIMIZERS, GaussNewton, Iterate, Optimizer
+from pinnate.optimizers import OPTIMIZERS, Iterate, Optimizer
 from pinnate.problem import Problem
-from pinnate.residuals import Focus, Loss, Residuals, Sample, Term
+from pinnate.residuals import Focus, Loss, Sample, Stack, Term
 from pinnate.solver.balance import estimate_scales
-from pinnate.solver.collocation import draw_all, interior_equations, point_counts
+from pinnate.solver.collocation import draw_all, interior_equations, places_of, point_counts
+from pinnate.solver.enrichment import evident_enrichments
+from pinnate.solver.fit import Fit
 from pinnate.solver.focus import focus_on
+from pinnate.solver.guesses import follow_guesses, matched_constants
 from pinnate.solver.landmarks import Peak, cloud, find_landmarks
 from pinnate.solver.observers import Clock, Observer, Step
 from pinnate.solver.plan import Plan, Stage, names_of
-from pinnate.solver.scales import Scales, guess_terms, scaled_terms
+from pinnate.solver.scales import Enrichment, Scales, scaled_terms
 from pinnate.solver.singularities import cores, evident_features
-from pinnate.solver.start import first_field, widened
+from pinnate.solver.start import first_field, trained_locals, widened
 
 LEG = 5  # steps; a second-order optimiser gets new points after each leg
 GRADING = 0.5
 COMPILE_ABOVE = 3e11  # planned flops in the kernels; below, compiling them takes longer than it saves
 MOST_DENSE_NUMBERS = 600_000_000  # in a Gauss-Newton step
-GUESS_STEPS = 10
 
 
 def dense_work(rows: int, size: int) -> float:
@@ -58,24 +61,43 @@ class Training:
         self.rng = np.random.default_rng([plan.seed, step] if step else plan.seed)
         self.step, self.work = step, 0.0
         self.density = 1.0  # how many times more points there are than the network's size alone asks for
-        with np.errstate(all="ignore"):
+        self.error_weight = 1.0  # on the data in the latest error solve
+        with np.errstate(all="ignore"), own_threads():
             found = find_landmarks(problem)
             self._peaks, self.switches = found.peaks, found.switches
-            scales = estimate_scales(problem, self._clouds(self._peaks))
-            features = () if plan.raw else evident_features(problem, scales, found)
-            self.restart(replace(scales, features=features))
+            clouds = self._clouds(self._peaks)
+            scales = estimate_scales(problem, clouds)
+            if problem.data and problem.constants:
+                fitted = follow_guesses(
+                    Fit.of(problem, scales), first_field(problem, plan, scales, self.rng), self.rng, lambda: None
+                )
+                scales = estimate_scales(problem, clouds, constants=matched_constants(problem, fitted, scales.offset))
+            if not plan.raw:
+                features, enrichments = evident_features(problem, scales, found), evident_enrichments(problem, scales)
+                scales = replace(scales, features=features, enrichments=enrichments)
+            self.restart(scales)
 
     def restart(self, scales: Scales) -> None:
         """Begin again from new weights, with these scales and input features."""
-        self.scales = scales
-        self.terms = self._terms(self.problem)
-        self.landmarks = self._clouds([*self._peaks, *cores(self.problem, scales.features)])
+        self._adopt(scales)
+        self.fit = Fit.of(self.problem, scales)
         self.field = self.best = first_field(self.problem, self.plan, scales, self.rng)
         self.focus: dict[Place, Focus] = {}
         self.first_loss = self.last_loss = self.best_loss = math.inf
         self.overfit = 1.0  # the residual at new points over that at the training points, smoothed
         self.first_step, self.finished = self.step, False
         self._legs = self._all_legs()
+
+    def _adopt(self, scales: Scales) -> None:
+        self.scales = scales
+        self.terms = self._terms(self.problem)
+        peaks = [*self._peaks, *cores(self.problem, scales.features), *(own.peak for own in scales.enrichments)]
+        self.landmarks = self._clouds(peaks)
+
+    def enrich(self, enrichments: Sequence[Enrichment]) -> None:
+        """Go on from the present weights, with more singular functions."""
+        self._adopt(replace(self.scales, enrichments=(*self.scales.enrichments, *enrichments)))
+        self.field, self.best_loss = Sum.of(self.field, *trained_locals(self.scales, enrichments)), math.inf
 
     def ease(self, problem: Problem) -> None:
         """Go on from the present weights with other equations on the same places."""
@@ -102,9 +124,9 @@ class Training:
         for observer in self.observers:
             observer.on_note(text)
 
-    def widen(self, width: int) -> None:
-        self.plan = replace(self.plan, width=width)
-        self.field = widened(self.field, width, self.rng)
+    def widen(self, factor: float) -> None:
+        self.plan = replace(self.plan, width=round(factor * self.plan.width))
+        self.field = widened(self.field, factor, self.rng)
 
     @property
     def counts(self) -> dict[Place, int]:
@@ -124,8 +146,9 @@ class Training:
         return terms
 
     def _clouds(self, peaks: Sequence[Peak]) -> dict[Place, Focus]:
-        places = dict.fromkeys([self.problem.domain.interior, *(equation.place for equation in self.problem.equations)])
-        clouds = {place: cloud(self.problem, place, peaks, np.random.default_rng(0)) for place in places if peaks}
+        clouds = {
+            place: cloud(self.problem, place, peaks, np.random.default_rng(0)) for place in places_of(self.problem)
+        }
         return {place: focus for place, focus in clouds.items() if focus}
 
     def _draw(self) -> dict[Place, Sample]:
@@ -134,7 +157,7 @@ class Training:
         return draw_all(self.problem, self.counts, self.rng, GRADING, self.focus, self.landmarks)
 
     def _all_legs(self) -> Iterator[None]:
-        self._follow_guess()
+        self.field = self.best = follow_guesses(self.fit, self.field, self.rng, self.clock.check)
         samples = self._draw()
         for stage in self.plan.stages:
             self.field = self.best
@@ -144,7 +167,7 @@ class Training:
         optimizer = OPTIMIZERS[stage.optimizer](stage.learning_rate, self.clock.check)
         moving = optimizer.second_order and not self.plan.raw
         end = sys.maxsize if stage.steps is None else self.step + stage.steps
-        residuals = Loss(self.terms, self.field, self._compiles(stage, optimizer), self.plan.dtype).on(samples)
+        residuals = self._residuals(samples, self._compiles(stage, optimizer))
         iterate = Iterate(self.field.weights, residuals.residual(self.field.weights))
         if self.step == self.first_step:
             self._record(residuals, iterate, judge=True)
@@ -165,8 +188,16 @@ class Training:
                 self._judge_held_out(residuals, iterate)
             yield
             if moving:
-                residuals = Loss(self.terms, self.field, dtype=self.plan.dtype).on(self._draw())
+                residuals = self._residuals(self._draw())
                 iterates = optimizer.steps(residuals, self.field.weights)
+
+    def _residuals(self, samples: dict[Place, Sample], compiled: bool = False) -> Stack:
+        """The equations; then the data, of which a step takes no more rows than it needs; the roughness; the bounds."""
+        field, fit, most = self.field, self.fit, max(2 * len(self.field.weights), 2000)
+        data, roughness = fit.misfits(field, None, most, self.rng), fit.roughness(field, None, most / 3, self.rng)
+        parts = [Loss(self.terms, field, compiled, self.plan.dtype).on(samples), *data, *roughness, *fit.bounds(field)]
+        factors = [1.0, *[fit.weight] * len(data), *[fit.weight * fit.smoothing**0.5] * len(roughness)]
+        return Stack(parts, factors + [1.0] * (len(parts) - len(factors)))
 
     def _compiles(self, stage: Stage, optimizer: Optimizer) -> bool:
         if optimizer.second_order:  # by the time that a network repays compiling, the step is spent in BLAS
@@ -174,16 +205,17 @@ class Training:
         steps = 10_000 if stage.steps is None else stage.steps
         return steps * sweep_work(sum(self.counts.values()), len(self.field.weights)) > COMPILE_ABOVE
 
-    def _judge_held_out(self, trained: Residuals, iterate: Iterate) -> None:
+    def _judge_held_out(self, stack: Stack, iterate: Iterate) -> None:
         """Judge the weights at points that they were not trained on, and aim the next points by what that shows."""
+        trained = stack.parts[0]
         held_out = trained.loss.on(self._draw())
         residual = held_out.residual(self.field.weights)
         ratio = held_out.mean_size(residual) / max(trained.mean_size(iterate.residual), 1e-15)
         self.overfit = math.sqrt(self.overfit * min(ratio, 1e4))
         self.focus = focus_on(held_out, residual, self.field, self.scales)
-        self._keep(sum_of_squares(residual))
+        self._keep(sum_of_squares(residual) + sum_of_squares(iterate.residual[trained.rows :]))
 
-    def _record(self, residuals: Residuals, iterate: Iterate, judge: bool) -> None:
+    def _record(self, residuals: Stack, iterate: Iterate, judge: bool) -> None:
         self.field, self.last_loss = self.field.with_weights(iterate.weights), iterate.loss
         if judge:
             self._keep(iterate.loss)
@@ -194,19 +226,6 @@ class Training:
     def _keep(self, loss: float) -> None:
         if loss < self.best_loss:
             self.best, self.best_loss = self.field, loss
-
-    def _follow_guess(self) -> None:
-        """Fit the guessed components first, so that training starts on the branch that the user means."""
-        terms = guess_terms(self.problem, self.scales)
-        if terms:
-            inside = {self.problem.domain.interior: 600}
-            residuals = Loss(terms, self.field).on(draw_all(self.problem, inside, self.rng, GRADING))
-            for iterate in itertools.islice(
-                GaussNewton(self.clock.check).steps(residuals, self.field.weights), GUESS_STEPS
-            ):
-                self.field = self.best = self.field.with_weights(iterate.weights)
-                if iterate.loss < 1e-4:
-                    break
 
 
 def _require_room(rows: int, size: int) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from pinnate.fields import Field
 from pinnate.language.source import shorten
 from pinnate.problem import Problem
 from pinnate.residuals import draw
+from pinnate.solver.findings import not_identifiable, objection, open_constants, remarks
 from pinnate.solver.march import March
 from pinnate.solver.scales import Scales
 from pinnate.solver.search import LOST, Search
@@ -20,6 +22,7 @@ class Verdict:
     errors: dict[str, float]
     status: str
     message: str
+    correction: Field | None
 
 
 def verdict(search: Search, march: March | None, stop: BaseException | None) -> Verdict:
@@ -30,28 +33,37 @@ def verdict(search: Search, march: March | None, stop: BaseException | None) -> 
         (ladder.best.measurement.field, ladder.best.measurement.errors) if ladder.best else (training.best, unknown)
     )
     errors = unknown if ladder.undetermined else errors  # what the equations leave open has no error to speak of
-    converged, reached = ladder.converged, ""
+    converged, reached, correction = ladder.converged, "", ladder.best and ladder.best.measurement.correction
     if march and not converged:
         time = training.problem.coordinates[march.axis]
         if march.complete and (march.converged or targets.shortfall(march.complete[1]) < targets.shortfall(errors)):
-            (field, errors), converged = march.complete, march.converged
+            (field, errors, correction), converged = march.complete, march.converged
         elif march.pieces and (march.blown_up or max(errors.values()) > LOST):
-            field, errors = march.field, unknown
+            field, errors, correction = march.field, unknown, march.correction
             reached = f"The result holds only up to {time.name} = {march.reached:.6g}, and is NaN after that."
     reached = reached or _reached(errors, targets.tol, converged)
+    ending = partial(Verdict, field, errors, correction=correction)
+    report = ladder.best.measurement.report if ladder.best else None
+    # A model that cannot fit shows long before its best fit is pinned down.
+    if (converged or max(errors.values()) < 1e-3) and (
+        fault := objection(training.fit, field, report, min(targets.tol.values()))
+    ):
+        return ending("completed", fault)
     if converged:
-        return Verdict(field, errors, "converged", reached)
+        return ending("converged", reached + remarks(training.fit, report))
     if isinstance(stop, KeyboardInterrupt):
-        return Verdict(field, errors, "interrupted", f"Interrupted. {reached}")
+        return ending("interrupted", f"Interrupted. {reached}")
     if march and march.blown_up:
         cause = (
             f"The solution blows up near {time.name} = {march.reached:.5g}: it, or a derivative, grows without bound."
         )
-        return Verdict(field, errors, "diverged", f"{cause} {reached} End the range before that, or check the signs.")
+        return ending("diverged", f"{cause} {reached} End the range before that, or check the signs.")
     if (open_mode := ladder.undetermined) and not (march and march.pieces):
-        return Verdict(field, errors, "completed", _undetermined(training.problem, training.scales, open_mode.mode))
+        if names := open_constants(open_mode):
+            return ending("completed", not_identifiable(training.problem, names))
+        return ending("completed", _undetermined(training.problem, training.scales, open_mode.mode))
     status, cause, advice = _shortfall(search, marched=march is not None, timed_out=stop is not None)
-    return Verdict(field, errors, status, f"{cause} {reached} {advice}")
+    return ending(status, f"{cause} {reached} {advice}")
 
 
 def _reached(errors: dict[str, float], tol: dict[str, float], converged: bool) -> str:
@@ -97,11 +109,12 @@ def _undetermined(problem: Problem, scales: Scales, mode: Field) -> str:
     """Describe a change to the solution that no equation notices."""
     coordinates = problem.coordinates
     x = draw(problem.domain.interior, 2000, np.random.default_rng(0), [0.5] * len(coordinates)).points.x
-    values = mode.values(x) / scales.scale
+    homes = np.transpose([problem.home(c).contains(x) for c in range(len(problem.components))])
+    values = np.where(homes, mode.values(x) / scales.scale, 0)
     point, component = np.unravel_index(np.abs(values).argmax(), values.shape)
-    name, own = problem.components[component].unknown, values[:, component]
+    name, own = problem.components[component].unknown, values[homes[:, component], component]
     if own.std() < 0.01 * abs(own.mean()):
-        at = " and ".join(f"{c.name} = {c.low:g}" for c in coordinates if not c.is_time)
+        at = " and ".join(f"{c.name} = {c.low:g}" for c in coordinates if c.is_space and not problem.domain.shape)
         return (
             f"The solution is not unique: the equations fix {name} only up to a constant. "
             f"Add a condition that sets its level{f', such as `{name} = 0 on {at}`' if at else ''}."

@@ -8,7 +8,7 @@ import numpy as np
 
 from pinnate.arrays import Array
 from pinnate.fields import Field
-from pinnate.geometry import Box, Place
+from pinnate.geometry import Place
 from pinnate.language import Formula
 from pinnate.language.nodes import Leaf, read
 from pinnate.networks import Streams
@@ -43,8 +43,8 @@ def time_axis(problem: Problem) -> int | None:
 
     A lone coordinate counts as time whatever its name.
     """
-    for axis, c in enumerate(problem.coordinates):
-        timelike = c.is_time or len(problem.coordinates) == 1
+    for axis, c in enumerate(() if problem.data else problem.coordinates):
+        timelike = axis not in problem.partition.axes and (c.is_time or len(problem.coordinates) == 1 and c.is_space)
         if timelike and not c.periodic and all(axis in component.axes for component in problem.components):
             patches = [patch for equation in problem.equations for patch in equation.place.patches]
             moved = [own for equation in problem.equations for r in equation.formula.reads for own, _ in r.at]
@@ -64,7 +64,7 @@ def window(problem: Problem, axis: int, start: float, end: float, earlier: Field
     """The problem from `start` to `end`. With no `earlier` field, it has its own initial conditions."""
     coordinates = list(problem.coordinates)
     coordinates[axis] = replace(coordinates[axis], low=start, high=end)
-    box = Box(tuple(coordinates))
+    partition = problem.partition.on(tuple(coordinates))
     equations = []
     for equation in problem.equations:
         patches = []
@@ -82,5 +82,6 @@ def window(problem: Problem, axis: int, start: float, end: float, earlier: Field
             formula = Handover(read(Leaf(index, component.axes, orders)), earlier=earlier)
             primes = "′" * k
             text = f"{component.name}{primes} goes on from the window before"
-            equations.append(Equation(formula, box.slice({axis: start}), -1, 0, text, text))
-    return problem.restated(box, tuple(equations))
+            home = partition.domain if component.zone is None else partition.zones[component.zone].domain
+            equations.append(Equation(formula, home.slice({axis: start}), -1, 0, text, text))
+    return problem.restated(tuple(equations), partition)

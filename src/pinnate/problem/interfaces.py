@@ -1,0 +1,201 @@
+"""The conditions that join one zone to the next: the field and its flux are continuous, unless the user says otherwise."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pinnate.geometry import Place
+from pinnate.language import Scope, Source, algebra
+from pinnate.language.calculus import differentiate, partials
+from pinnate.language.formula import at_points
+from pinnate.language.limits import Budget
+from pinnate.language.nodes import ZERO, Leaf, Node, normal_component, read, reads_in, walk
+from pinnate.language.zones import settled
+from pinnate.problem.declarations import Component
+from pinnate.problem.equations import Equation
+from pinnate.problem.fluxes import FluxTerm, UnexpandedScope, expanded, flux, flux_terms, order_of
+from pinnate.problem.zones import Partition
+
+
+class _Condition(NamedTuple):
+    node: Node
+    order: int
+    text: str
+
+
+def interface_equations(
+    partition: Partition, scope: Scope, components: Sequence[Component], equations: Sequence[Equation]
+) -> list[Equation]:
+    derived = []
+    unexpanded = UnexpandedScope(*(getattr(scope, name) for name in scope.__dataclass_fields__))
+    for a, b, whole in partition.interfaces(None):
+        x, normal = whole.sample(32)
+        assert normal is not None
+        axes = np.flatnonzero(np.abs(normal).max(axis=0) > 1e-9).tolist()
+        joint = _Joint(components, (a, b), axes, x, normal)
+        conditions = joint.conditions(unexpanded, [e for e in equations if e.place.is_interior])
+        stated = [e for e in equations if e.stated and set(e.zones) == {a, b}]
+        names = " and ".join(dict.fromkeys(partition.zones[k].name for k in (a, b)))
+        where = f"between {names}" if partition.zones[a].name != partition.zones[b].name else "across the cut"
+        for place, holding in _parts(partition, a, b, whole, stated):
+            for own in joint.unreplaced(conditions, holding):
+                text = f"{own.text} is continuous {where}"
+                derived.append(Equation(scope.formula(own.node), replace(place, text=where), -1, 0, text, text, (a, b)))
+    return derived
+
+
+def _parts(
+    partition: Partition, a: int, b: int, whole: Place, stated: Sequence[Equation]
+) -> list[tuple[Place, list[Equation]]]:
+    """The interface in parts, each with the user's equations that hold all over it."""
+    parts: list[tuple[list[Node], Place, list[Equation]]] = [([], whole, [])]
+    for condition in dict.fromkeys(e.stated[0] for e in stated if e.stated):
+        own = [e for e in stated if e.stated and e.stated[0] is condition]
+        sides = (condition, own), (algebra.logical("not", condition), [])
+        parts = [
+            ([*tests, test], place, holding + more)
+            for tests, _, holding in parts
+            for test, more in sides
+            if (place := partition.between(a, b, algebra.logical("and", *tests, test)))
+        ]
+    return [(place, holding) for _, place, holding in parts]
+
+
+@dataclass(frozen=True)
+class _Joint:
+    """One interface: its two zones, the axes that its normal has a part along, and some points on it."""
+
+    components: Sequence[Component]
+    zones: tuple[int, int]
+    axes: list[int]
+    x: np.ndarray
+    normal: np.ndarray
+
+    def conditions(self, scope: Scope, governing: Sequence[Equation]) -> list[_Condition]:
+        sides = [[e for e in governing if e.zones == (zone,)] for zone in self.zones]
+        orders = [self._orders(side) for side in sides]
+        conditions = [
+            self._slope(name, k) for name in orders[0] | orders[1] for k in range(max(o[name] for o in orders) // 2)
+        ]
+        for first, second in self._pairs(*sides):
+            conditions += self._fluxes(scope, first, second)
+        return list({own.node: own for own in conditions if own.node is not ZERO and own.node.degree}.values())
+
+    def _name(self, leaf: Node) -> str:
+        return self.components[leaf.payload.component].name
+
+    def _keys(self, node: Node) -> list[tuple[str, tuple[int, ...]]]:
+        return [(self._name(leaf), leaf.payload.orders) for leaf in reads_in(node)]
+
+    def _orders(self, equations: Sequence[Equation]) -> Counter[str]:
+        """The order of each unknown that comes in pieces."""
+        orders: Counter[str] = Counter()
+        for leaf in reads_in(*(equation.formula.node for equation in equations)):
+            if self.components[leaf.payload.component].zone is not None:
+                orders[self._name(leaf)] = max(orders[self._name(leaf)], order_of(leaf, self.axes))
+        return orders
+
+    def _leaders(self, equation: Equation) -> tuple[int, frozenset[str]]:
+        orders = self._orders([equation])
+        top = max(orders.values(), default=0)
+        return top, frozenset(name for name, order in orders.items() if order == top)
+
+    def _pairs(self, first: list[Equation], second: list[Equation]) -> Iterator[tuple[Equation, Equation]]:
+        """Equations from the same line, and then in turn those that are for the same unknowns."""
+        first, second = list(first), list(second)
+        for key in (lambda equation: equation.label, self._leaders):
+            for equation in list(first):
+                if other := next((own for own in second if key(own) == key(equation)), None):
+                    first.remove(equation)
+                    second.remove(other)
+                    yield equation, other
+
+    def _slope(self, name: str, order: int) -> _Condition:
+        """That a normal derivative of an unknown is continuous."""
+        index = {c.zone: k for k, c in enumerate(self.components) if c.name == name}
+        a, b = (
+            read(Leaf(index[zone], self.components[index[zone]].axes, (0,) * self.x.shape[1])) for zone in self.zones
+        )
+        node = algebra.sub(b, a)
+        for _ in range(order):
+            node = algebra.total(algebra.mul(normal_component(k), differentiate(node, k, Budget())) for k in self.axes)
+        return _Condition(node, order, "dn(" * order + name + ")" * order)
+
+    def _fluxes(self, scope: Scope, *pair: Equation) -> list[_Condition]:
+        """The upper half of the conditions: the flux, the flux of that, and so on."""
+        (order, names), conditions = self._leaders(pair[0]), []
+        if order != self._leaders(pair[1])[0]:
+            return []
+        sides = [self._unexpanded(scope, equation) for equation in pair]
+        for k in reversed(range(order // 2, order)):
+            terms = self._common([flux_terms(side, self.axes) for side in sides], names, k + 1) if sides else None
+            sides = [flux(own) for own in terms] if terms else []
+            if not sides:
+                conditions += [self._slope(name, k) for name in sorted(names)]
+                continue
+            a, b = map(expanded, sides)
+            # Two lines may write one flux with opposite signs.
+            flipped = pair[0].source != pair[1].source and self._sign(a, k) != self._sign(b, k)
+            numbers = " and ".join(dict.fromkeys(str(equation.source + 1) for equation in pair))
+            text = f"the flux of {'the flux of ' * (order - 1 - k)}equation {numbers}{pair[0].part}"
+            conditions.append(_Condition(algebra.add(b, a) if flipped else algebra.sub(b, a), k, text))
+        return conditions
+
+    def _unexpanded(self, scope: Scope, equation: Equation) -> Node:
+        node = scope.equation(Source(equation.text, f"equation {equation.source + 1}"))[0].flat[equation.entry]
+        return settled((algebra.im if "imaginary" in equation.part else algebra.re)(node), *equation.zones)
+
+    def _common(self, sides: list[list[FluxTerm]], names: frozenset[str], order: int) -> list[list[FluxTerm]] | None:
+        """The terms of the flux on each side; None if the equation is not in divergence form.
+
+        A term belongs only if its share is the same on both sides. Plain advection, such as `v*u_x`, never does.
+        """
+        keyed = []
+        for terms in sides:
+            seen: Counter[object] = Counter()
+            keyed.append({})
+            for term in terms:
+                is_plain = term.carried.op == "read" and self._name(term.carried) in names and term.order < order
+                key = term.axis, term.order, frozenset(name for name, _ in self._keys(term.carried))
+                seen[key] += 1
+                keyed[-1] |= {} if is_plain else {(*key, seen[key]): term}
+        first, second = keyed
+        alike = [key for key in first if key in second and self._same(first[key].share, second[key].share)]
+        leading = {key for key in first | second if key[1] >= order}
+        return [[own[key] for key in alike] for own in keyed] if leading and leading <= set(alike) else None
+
+    def _value(self, node: Node) -> np.ndarray:
+        leaves = reads_in(node)
+        values = [np.full(len(self.x), 0.7)] * len(leaves)
+        return np.broadcast_to(at_points(walk([node]), self.x, self.normal, leaves, values)[node], len(self.x))
+
+    def _same(self, a: Node, b: Node) -> bool:
+        a, b = expanded(a), expanded(b)
+        return not (a.degree or b.degree) and np.allclose(self._value(a), self._value(b), rtol=1e-9, atol=0)
+
+    def _sign(self, node: Node, order: int) -> bool:
+        """Whether the flux grows with the normal derivative."""
+        rises = 0.0
+        for leaf, slope in partials(node).items():
+            if order_of(leaf, self.axes) == order:
+                rises += float(np.nansum(self._value(slope) * np.prod(self.normal**leaf.payload.orders, axis=1)))
+        return rises > 0
+
+    def unreplaced(self, conditions: Sequence[_Condition], stated: Sequence[Equation]) -> list[_Condition]:
+        """Each of the user's equations takes the place of the likeliest condition of its order, or else of the highest."""
+        left = list(conditions)
+        for gap in (equation.stated[1] for equation in stated if equation.stated):
+            counts = Counter(self._keys(gap))
+            keys = {key for key, count in counts.items() if count > 1} or set(counts)
+            order = max((sum(orders[axis] for axis in self.axes) for _, orders in keys), default=0)
+            ranks = {}
+            for own in left:
+                theirs = set(self._keys(own.node))
+                if {name for name, _ in theirs} & {name for name, _ in keys}:
+                    ranks[own] = own.order == order, len(keys & theirs) / len(keys | theirs), own.order
+            if ranks:
+                left.remove(max(ranks, key=ranks.__getitem__))
+        return left
