@@ -5,6 +5,7 @@ on long jobs. JAX is imported only then.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -40,45 +41,77 @@ def bind(kernel: Callable[..., Any], compiled: bool) -> Callable[..., Any]:
 
         return interpreted
 
+    run = on_device(kernel)
+    return lambda *arrays: fetch(run(*arrays))
+
+
+def on_device(kernel: Callable[..., Any], overwrites: int | None = None) -> Callable[..., Any]:
+    """Compile `kernel(xp, *arrays)`. It runs where its arguments are, and leaves its results there.
+
+    It may use the memory of the argument at the position `overwrites`. Products keep their full precision, where a GPU
+    would round float32 to TF32.
+    """
     import jax
 
-    jitted = jax.jit(lambda *arrays: kernel(jax.numpy, *arrays), compiler_options=_compiler_options())
+    jitted = jax.jit(
+        lambda *arrays: kernel(jax.numpy, *arrays), donate_argnums=overwrites, compiler_options=_compiler_options()
+    )
 
     def run(*arrays: Any) -> Any:
         with jax.enable_x64(True), jax.default_matmul_precision("highest"):
-            return jax.tree.map(np.asarray, jitted(*arrays))
+            return jitted(*arrays)
 
     return run
 
 
-@cache
-def _compiler_options() -> dict[str, str]:
-    """Keep small products away from YNNPACK, whose own threads make them up to five times slower beside ours."""
-    import jax
-
-    options = {"xla_cpu_experimental_ynn_fusion_type": ""}
-    try:
-        jax.jit(lambda: 0, compiler_options=options)()
-    except jax.errors.JaxRuntimeError:  # this release of XLA has no such option
-        return {}
-    return options
-
-
-def cast(arrays: Any, dtype: np.dtype, compiled: bool) -> Any:
-    """Nested lists and tuples of arrays, in the precision and the library that a bound kernel takes."""
-    if isinstance(arrays, list | tuple):
-        items = [cast(item, dtype, compiled) for item in arrays]
-        return getattr(arrays, "_make", type(arrays))(items)
-    if np.issubdtype(arrays.dtype, np.inexact):
-        with np.errstate(over="ignore"):
-            arrays = arrays.astype(np.result_type(dtype, 1j) if np.iscomplexobj(arrays) else dtype, copy=False)
-    if not compiled:
-        return arrays
-
+def put(arrays: Any, device: Any = None) -> Any:
+    """Nested arrays on one of JAX's devices, or else on its CPU."""
     import jax
 
     with jax.enable_x64(True):
-        return jax.device_put(arrays)
+        return jax.device_put(arrays, device or jax.local_devices(backend="cpu")[0])
+
+
+def fetch(arrays: Any) -> Any:
+    """Nested arrays as NumPy's."""
+    import jax
+
+    return jax.device_get(arrays)
+
+
+@cache
+def _compiler_options() -> dict[str, Any]:
+    import jax
+
+    wanted = {
+        # YNNPACK's own threads make small products up to five times slower beside ours.
+        "xla_cpu_experimental_ynn_fusion_type": "",
+        # Timing candidate kernels takes longer than it saves, and which one wins would change the rounding.
+        "xla_gpu_autotune_level": 0,
+        "xla_gpu_enable_triton_gemm": False,
+    }
+    options = {}
+    for name, value in wanted.items():
+        with suppress(jax.errors.JaxRuntimeError):  # this release of XLA has no such option
+            jax.jit(lambda x: x, compiler_options={name: value}).lower(put(0)).compile()
+            options[name] = value
+    return options
+
+
+def cast(arrays: Any, dtype: np.dtype, compiled: bool, device: Any = None) -> Any:
+    """Nested lists and tuples of arrays, in the precision and the library that a bound kernel takes."""
+    if compiled:
+        return put(cast(arrays, dtype, False), device)
+    if isinstance(arrays, list | tuple):
+        return getattr(arrays, "_make", type(arrays))([cast(item, dtype, False) for item in arrays])
+    if not np.issubdtype(arrays.dtype, np.inexact):
+        return arrays
+    with np.errstate(over="ignore"):
+        return arrays.astype(np.result_type(dtype, 1j) if np.iscomplexobj(arrays) else dtype, copy=False)
+
+
+def bytes_in(arrays: Any) -> int:
+    return sum(map(bytes_in, arrays)) if isinstance(arrays, list | tuple) else arrays.nbytes
 
 
 def sum_of_squares(vector: np.ndarray) -> float:

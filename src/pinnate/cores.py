@@ -4,6 +4,7 @@ BLAS's own threads wait by spinning. With any other program running, that made a
 slower. So BLAS runs on one thread, and whole tiles and chunks go to threads that sleep while they wait.
 """
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -48,16 +49,19 @@ def _libraries(with_scipy: bool) -> ThreadpoolController:
     return ThreadpoolController()  # a scan of what is loaded now
 
 
-def run_each(calls: Sequence[Callable[[], Any]]) -> Iterator[Any]:
-    """The calls' results, in order. They run side by side, so each should spend its time outside the interpreter."""
+def run_each(calls: Sequence[Callable[[], Any]], at_once: float = math.inf) -> Iterator[Any]:
+    """The calls' results, in order. They run side by side, so each should spend its time outside the interpreter.
+
+    No more than `at_once` are under way or waiting to be taken.
+    """
     cores = core_count()
-    if min(cores, len(calls)) < 2:
+    if min(cores, len(calls), at_once) < 2:
         yield from (call() for call in calls)
         return
     pending: deque[Future[Any]] = deque()
     for call in calls:
         pending.append(_threads(cores, os.getpid()).submit(call))
-        if len(pending) > 2 * cores:  # results may be large, so few wait at a time
+        if len(pending) >= min(2 * cores + 1, at_once):  # results may be large, so few wait at a time
             yield pending.popleft().result()
     yield from (future.result() for future in pending)
 

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 
+from pinnate.hardware import HOST
 from pinnate.optimizers import OPTIMIZERS
 from pinnate.optimizers.lbfgs import LBFGS, _Memory
 from pinnate.optimizers.slope import Slope
@@ -14,6 +15,8 @@ from pinnate.optimizers.wolfe import CURVATURE, DECREASE, wolfe_search
 
 class Squares:
     """An objective from a function that returns the residuals and their Jacobian."""
+
+    hardware = HOST
 
     def __init__(self, function, dtype=float):
         self.function, self.dtype, self.calls = function, dtype, 0
@@ -121,7 +124,7 @@ def test_the_search_refuses_to_go_uphill():
 def test_the_compact_form_is_the_bfgs_update_of_the_last_pairs():
     rng = np.random.default_rng(0)
     gradient, pairs = rng.normal(size=7), []
-    memory = _Memory(3, gradient)
+    memory = _Memory(HOST, 3, gradient)
     for k in range(9):
         s = rng.normal(size=7)
         y = s * rng.uniform(1, 9, 7) * (-1 if k == 4 else 1)  # the pair of negative curvature must be left out

@@ -98,7 +98,7 @@ def test_chunks_and_their_padding_change_no_term():
     samples = samples_of(5003)
     terms = [TERMS[0], TERMS[-1].weighted(9)]
     residuals = Loss(terms, FIELD).on(samples)
-    assert residuals.rows > 2 * 5003
+    assert residuals.rows == 2 * 5003
     residual, gradient = residuals.gradient(FIELD.weights)
     assert_close(gradient, residual @ jacobian_of(residuals, FIELD.weights))
     x, volume = samples[START].points.x, samples[START].volume

@@ -2,8 +2,8 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -34,6 +34,13 @@ class Field(ABC):
     def feeds(self) -> np.ndarray | None:
         """Which components it adds to; None if that may be any."""
         return None
+
+    @property
+    def form(self) -> Hashable:
+        """All that the kernels take from the field itself. Fields of one form share their compiled kernels."""
+        arrays = [getattr(self, own.name) for own in fields(self) if own.name != "weights"]  # type: ignore[arg-type]
+        fixed = ((own.shape, own.tobytes()) for own in arrays if isinstance(own, np.ndarray))
+        return type(self), len(self.weights), *fixed
 
     def only(self, components: frozenset[int]) -> "Field":
         """A field with the same weights that is the same in these components, and may skip the work for others."""
@@ -104,6 +111,10 @@ class Sum(Field):
     @property
     def breadth(self) -> int:
         return max(part.breadth for part in self.parts)
+
+    @property
+    def form(self) -> Hashable:
+        return tuple(part.form for part in self.parts)
 
     @cached_property
     def _narrowed(self) -> dict[frozenset[int], "Sum | None"]:

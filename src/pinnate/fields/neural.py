@@ -1,6 +1,7 @@
 """A network as a field, and the linear field that its weights' directions span."""
 
 import itertools
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,6 +29,10 @@ class NetworkField(Field):
     @property
     def feeds(self) -> np.ndarray:
         return fed_by(self.spread)
+
+    @property
+    def form(self) -> Hashable:
+        return super().form, self.network.layers
 
     def prepare(self, x: np.ndarray, streams: Streams) -> Any:
         return self.inputs.jets(x, streams)
@@ -80,6 +85,10 @@ class TangentField(Field):
     @property
     def feeds(self) -> np.ndarray:
         return fed_by(self.origin.spread)
+
+    @property
+    def form(self) -> Hashable:
+        return self.origin.form, self.origin.weights.tobytes(), self.first
 
     @property
     def _layers(self) -> list[tuple[Layer, np.ndarray]]:

@@ -40,13 +40,13 @@ def _fourier(unit: np.ndarray, count: int, order: int) -> np.ndarray:
 
 def _chebyshev(unit: np.ndarray, count: int, order: int) -> np.ndarray:
     unit = np.clip(unit, -1.01, 1.01)  # a zone's field is also asked for far outside it, where this would overflow
-    table = np.zeros((max(count, 2), order + 1, len(unit)))
+    table = np.zeros((max(count, 2), order + 1, len(unit)), like=unit)
     table[0, 0], table[1, 0], table[1, 1:2] = 1, unit, 1
     twice = 2 * unit
     for k in range(2, count):
         np.subtract(twice * table[k - 1], table[k - 2], out=table[k])
         table[k, 1:] += 2 * table[k - 1, :-1]
-    return np.ascontiguousarray(table[:count].transpose(1, 2, 0))
+    return np.ascontiguousarray(table[:count].transpose(1, 2, 0), like=unit)
 
 
 def lowest_degrees(reach: Sequence[float], count: int) -> np.ndarray:
@@ -100,6 +100,13 @@ class SpectralField(Field):
         (_, _, rows), (_, columns, which) = self._halves
         return rows * len(columns) + which
 
+    @cached_property
+    def _grid(self) -> np.ndarray:
+        """The function in each cell of that grid, or one past the last."""
+        grid = np.full([len(distinct) for _, distinct, _ in self._halves], len(self._cells))
+        grid.flat[self._cells] = np.arange(len(self._cells))
+        return grid
+
     @property
     def breadth(self) -> int:
         return max(len(distinct) for _, distinct, _ in self._halves)
@@ -124,24 +131,24 @@ class SpectralField(Field):
         left, right = prepared
         outputs = []
         for own in weights.reshape(len(self.spread), -1):
-            grid = np.zeros(left.shape[2] * right.shape[2])
-            grid[self._cells] = own
-            outputs.append(np.einsum("snk,snk->sn", mix(left, grid.reshape(left.shape[2], -1)), right))
-        return mix(np.stack(outputs, axis=-1), self.spread)
+            grid = xp.concatenate([own, xp.zeros(1, own.dtype)])[self._grid]
+            outputs.append(xp.einsum("snk,snk->sn", mix(left, grid), right))
+        return mix(xp.stack(outputs, axis=-1), self.spread)
 
     def linearise(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> tuple[Array, Pullback]:
         left, right = prepared
 
-        def pull_one(cotangent: np.ndarray, per_point: bool) -> np.ndarray:
-            used = np.flatnonzero(cotangent.any(axis=1))
+        def pull_one(cotangent: Array, per_point: bool) -> Array:
+            # A compiled kernel cannot look at the values.
+            used = np.flatnonzero(cotangent.any(axis=1)) if xp is np else np.arange(len(cotangent))
             if not len(used):
-                return np.zeros((left.shape[1], len(self._cells)) if per_point else len(self._cells))
+                return np.zeros((left.shape[1], len(self._cells)) if per_point else len(self._cells), left.dtype)
             a, b = left[used], right[used] * cotangent[used, :, None]
             if per_point:
                 return (a.transpose(1, 2, 0) @ b.transpose(1, 0, 2)).reshape(a.shape[1], -1).take(self._cells, axis=1)
             return (a.reshape(-1, a.shape[2]).T @ b.reshape(-1, b.shape[2])).take(self._cells)
 
         def pullback(cotangent: Array, per_point: bool) -> list[Array]:
-            return [pull_one(own, per_point) for own in np.moveaxis(mix(cotangent, self.spread.T), -1, 0)]
+            return [pull_one(own, per_point) for own in xp.moveaxis(mix(cotangent, self.spread.T), -1, 0)]
 
         return self.jets(xp, weights, prepared, streams), pullback

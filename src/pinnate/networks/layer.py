@@ -96,4 +96,5 @@ def points_last(jets: Array) -> Jet:
 
 def points_first(xp: Library, jet: Jet) -> Array:
     # `asarray` lays the result out in this order, where `stack` would keep that of its arguments.
-    return xp.asarray([entry.T for entry in jet])
+    entries = [entry.T for entry in jet]
+    return np.asarray(entries, like=jet[0]) if xp is np else xp.asarray(entries)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from pinnate.optimizers.batches import step_rows
 from pinnate.optimizers.dense import Linearisation
 from pinnate.optimizers.descent import LEARNING_RATE, Adam, GradientDescent
 from pinnate.optimizers.gauss_newton import GaussNewton
@@ -17,4 +18,4 @@ OPTIMIZERS: dict[str, Callable[[float | None, Callable[[], None]], Optimizer]] =
     "lbfgs": lambda rate, pause: LBFGS(pause),
 }
 
-__all__ = ["OPTIMIZERS", "GaussNewton", "Iterate", "Linearisation", "Objective", "Optimizer", "refine"]
+__all__ = ["OPTIMIZERS", "GaussNewton", "Iterate", "Linearisation", "Objective", "Optimizer", "refine", "step_rows"]

@@ -1,86 +1,93 @@
-"""Damped linear least squares through a Gram matrix and its Cholesky factor. All dense algebra is here."""
+"""Damped linear least squares through a Gram matrix and its Cholesky factor, wherever the objective runs."""
 
-import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from pinnate.cores import core_count, linalg, run_each
+from pinnate.cores import linalg
+from pinnate.hardware import Group, Hardware, current_group
+from pinnate.optimizers import blas
+from pinnate.optimizers.device import DeviceGram, DeviceJacobian
 from pinnate.optimizers.optimizer import Objective
 
-BUFFER_NUMBERS = 1 << 24  # of Jacobian rows held at once; past that, memory does not grow with the points
+Gram: TypeAlias = Any  # a NumPy array of which only the lower triangle is kept, or a `DeviceGram`
+Stepper: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Linearisation:
     """The objective to first order about some weights, with the smaller of JᵀJ and JJᵀ.
 
-    `pause` is called between the long operations, and may raise to abandon them.
+    `pause` is called between the long operations, and may raise to abandon them. Gram matrices that are to be added
+    must be on the same `hardware`, which is otherwise the objective's.
     """
 
     def __init__(
-        self, objective: Objective, weights: np.ndarray, pause: Callable[[], None], dual: bool | None = None
+        self,
+        objective: Objective,
+        weights: np.ndarray,
+        pause: Callable[[], None],
+        dual: bool | None = None,
+        hardware: Hardware | None = None,
     ) -> None:
-        self._objective, self._weights, self._pause = objective, weights, pause
-        rows, size = objective.rows, len(weights)
+        self._objective, self._weights = objective, weights
+        rows, size, hardware = objective.rows, len(weights), hardware or objective.hardware
         self.dual = rows < size if dual is None else dual
-        self.gram = np.zeros((rows, rows) if self.dual else (size, size), order="F")
-        buffer = np.empty((rows if self.dual else min(rows, max(BUFFER_NUMBERS // size, 4096)), size))
-        residuals, filled = [], 0
-        for residual, pieces in objective.blocks(weights):
-            if filled + len(residual) > len(buffer):
-                self._accumulate(buffer[:filled])
-                filled = 0
-            np.concatenate(pieces, axis=1, out=buffer[filled : filled + len(residual)])
-            filled += len(residual)
+        group = Group() if self.dual else current_group()  # JJᵀ needs all the rows in one place
+        jacobian: DeviceJacobian | blas.HostJacobian = (
+            DeviceJacobian(hardware, rows, size, self.dual)
+            if hardware.devices
+            else blas.HostJacobian(rows, size, self.dual, pause)
+        )
+        residuals = []
+        for residual, pieces in objective.blocks(weights, group):
+            jacobian.add(len(residual), pieces)
             residuals.append(residual)
             pause()
-        self._accumulate(buffer[:filled])
-        self.residual = np.concatenate(residuals).astype(float)
-        self._jacobian = buffer if filled == rows else None
-
-    def _accumulate(self, rows: np.ndarray) -> None:
-        """Add to the lower triangle, in tiles that the cores share. NumPy takes a diagonal one as a rank-k update."""
-        tall = rows.T if self.dual else rows
-        bands = max(core_count(), len(self.gram) // 2500) if len(self.gram) > 200 else 1
-        stops = np.linspace(0, len(self.gram), bands + 1).astype(int)
-        parts = [slice(start, stop) for start, stop in itertools.pairwise(stops)]
-
-        def add(row: slice, column: slice) -> None:
-            with np.errstate(all="ignore"):
-                self.gram.T[column, row] += tall[:, column].T @ tall[:, row]
-
-        tiles = [*itertools.combinations(parts[::-1], 2), *zip(parts, parts, strict=True)]
-        for _ in run_each([partial(add, *tile) for tile in tiles]):
-            self._pause()
+        alone = group.count == 1
+        self.gram: Gram = jacobian.gram(None if alone else partial(group.total, weights=weights))
+        self.residual = (np.concatenate(residuals) if alone else objective.residual(weights)).astype(float)
+        self._jacobian = jacobian if jacobian.held and alone else None
 
     def transposed(self, vector: np.ndarray) -> np.ndarray:
         """Jᵀ times a vector."""
         if self._jacobian is None:
             return self._objective.gradient(self._weights, vector)[1]
-        return linalg().blas.dgemv(1.0, self._jacobian.T, vector)
+        return self._jacobian.transposed(vector)
 
-    def stepper(self, damping: float) -> Callable[[np.ndarray, np.ndarray], np.ndarray] | None:
+    def stepper(self, damping: float) -> Stepper | None:
         """The map from a step s and the residual r there to the s' that minimises |r + J(s' - s)|² + damping |s'|²."""
         solve = cholesky(self.gram, damping)
         if solve is None:
             return None
         if self.dual and (jacobian := self._jacobian) is not None:
-            return lambda s, r: self.transposed(solve(linalg().blas.dgemv(1.0, jacobian.T, s, trans=True) - r))
+            return lambda s, r: self.transposed(solve(jacobian.times(s) - r))
         return lambda s, r: s - solve(self.transposed(r) + damping * s)
 
 
-def symmetric_product(gram: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    """A Gram matrix, of which only the lower triangle is kept, times a vector."""
+def dense_numbers(rows: int, size: int) -> int:
+    """What a `Linearisation` and one factor must hold."""
+    return rows * size + 2 * rows**2 if rows < size else 2 * size**2
+
+
+def symmetric_product(gram: Gram, vector: np.ndarray) -> np.ndarray:
+    if isinstance(gram, DeviceGram):
+        return gram.times(vector)
     return linalg().blas.dsymv(1.0, gram, vector, lower=True)
 
 
-def cholesky(gram: np.ndarray, damping: float | np.ndarray) -> Callable[[np.ndarray], np.ndarray] | None:
+def combined(first: Gram, others: Sequence[tuple[Gram, float]]) -> Gram:
+    """`first`, plus each of the others times its share."""
+    total = first if isinstance(first, DeviceGram) else first.copy(order="F")
+    for gram, share in others:
+        if isinstance(total, DeviceGram):
+            total = total.plus(gram, share)
+        else:
+            total += share * gram
+    return total
+
+
+def cholesky(gram: Gram, damping: float | np.ndarray) -> Callable[[np.ndarray], np.ndarray] | None:
     """The inverse of a Gram matrix plus a diagonal, or None if rounding leaves that sum indefinite."""
-    blas, lapack = linalg().blas, linalg().lapack
-    matrix = gram.copy(order="F")
-    matrix[np.diag_indices(len(matrix))] += damping
-    lower, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
-    if failed or not np.isfinite(lower.diagonal()).all():
-        return None
-    return lambda vector: blas.dtrsv(lower, blas.dtrsv(lower, vector, lower=True), lower=True, trans=True)
+    return gram.inverse(damping) if isinstance(gram, DeviceGram) else blas.inverse(gram, damping)

@@ -12,7 +12,8 @@ from typing import ClassVar
 import numpy as np
 
 from pinnate.arrays import sum_of_squares
-from pinnate.optimizers.dense import Linearisation
+from pinnate.optimizers.batches import Batch, step_rows
+from pinnate.optimizers.dense import Linearisation, Stepper
 from pinnate.optimizers.optimizer import Iterate, Objective
 
 FIRST_DAMPING = 1e-3  # relative to the Gram matrix's largest diagonal entry, like the least
@@ -26,30 +27,45 @@ TRIES = 14
 class GaussNewton:
     pause: Callable[[], None] = lambda: None
     damping: float = FIRST_DAMPING
+    batches: int = 0  # how many have been drawn
     second_order: ClassVar[bool] = True
 
     def steps(self, objective: Objective, weights: np.ndarray) -> Iterator[Iterate]:
-        while (iterate := self._step(objective, weights)) is not None:
-            weights = iterate.weights
+        rows = step_rows(objective.rows, len(weights), objective.hardware)
+        loss = sum_of_squares(objective.residual(weights)) if rows < objective.rows else np.inf
+        while True:
+            batch = None
+            if rows < objective.rows:
+                batch, self.batches = Batch(objective, weights, rows, self.batches), self.batches + 1
+            if (iterate := self._step(objective, weights, batch, loss)) is None:
+                break
+            weights, loss = iterate.weights, iterate.loss
             yield iterate
         self.damping = FIRST_DAMPING
 
-    def _step(self, objective: Objective, weights: np.ndarray) -> Iterate | None:
-        linear = Linearisation(objective, weights, self.pause)
+    def _step(self, objective: Objective, weights: np.ndarray, batch: Batch | None, loss: float) -> Iterate | None:
+        """`loss` is that of all the rows, which a batch does not show."""
+        near = batch.part if batch else objective
+        linear = Linearisation(near, weights, self.pause)
         start, size = Iterate(weights, linear.residual), linear.gram.diagonal().max()
-        if not (0 < size < np.inf and 0 < start.loss < np.inf):
+        loss = loss if batch else start.loss
+        if not (0 < size < np.inf and 0 < loss < np.inf):
             return None
         for _ in range(TRIES):
-            stepper = linear.stepper(self.damping * size)
-            if stepper and (trial := _bend(objective, start, stepper)).loss < start.loss:
-                self.damping = max(self.damping / RELAX, LEAST_DAMPING)
-                return trial
+            if stepper := linear.stepper(self.damping * size):
+                trial = _bend(near, start, stepper)
+                if batch:
+                    trial = batch.judged(trial, loss, linear, stepper, self.damping * size)
+                if trial.loss < loss:
+                    self.damping = max(self.damping / RELAX, LEAST_DAMPING)
+                    return trial
+            del stepper  # two factors may not fit
             self.damping *= TIGHTEN
             self.pause()
         return None
 
 
-def _bend(objective: Objective, start: Iterate, stepper: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Iterate:
+def _bend(objective: Objective, start: Iterate, stepper: Stepper) -> Iterate:
     """The damped step, corrected for curvature for as long as that pays."""
     step = stepper(np.zeros(len(start.weights)), start.residual)
     best = Iterate(start.weights + step, objective.residual(start.weights + step))

@@ -16,13 +16,15 @@ from typing import ClassVar
 import numpy as np
 
 from pinnate.cores import linalg
+from pinnate.hardware import Hardware
+from pinnate.optimizers.blas import HostPairs
+from pinnate.optimizers.device import DevicePairs
 from pinnate.optimizers.optimizer import Iterate, Objective
 from pinnate.optimizers.slope import Slope
 from pinnate.optimizers.wolfe import wolfe_search
 
 HISTORY = 100
 GRADIENT_TOLERANCE = 1e-8  # on the largest entry
-MOST_NUMBERS = 600_000_000  # in the history, which is shortened past three million weights
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class LBFGS:
 
     def steps(self, objective: Objective, weights: np.ndarray) -> Iterator[Iterate]:
         here = Slope.at(objective, weights)
-        memory = _Memory(min(self.history, MOST_NUMBERS // (2 * len(weights))), here.gradient)
+        slots = max(1, min(self.history, objective.hardware.room // (2 * len(weights))))
+        memory = _Memory(objective.hardware, slots, here.gradient)
         while GRADIENT_TOLERANCE < np.abs(here.gradient).max() < np.inf:
             length = 1.0 if memory.order else min(1.0, 1 / float(np.abs(here.gradient).sum(dtype=float)))
             there = wolfe_search(objective, here, memory.direction(here.gradient), length, self.pause)
@@ -50,15 +53,11 @@ class LBFGS:
 class _Memory:
     """Pairs (s, y) in a ring of slots, with their inner products."""
 
-    def __init__(self, slots: int, like: np.ndarray) -> None:
+    def __init__(self, hardware: Hardware, slots: int, like: np.ndarray) -> None:
         self.order: list[int] = []  # the slots in use, oldest first
-        self._pairs = np.empty((slots, 2, len(like)), like.dtype)
+        self._pairs = DevicePairs(hardware, slots, like) if hardware.devices else HostPairs(slots, like)
         self._with_y = np.zeros((slots, 2, slots))  # [i, :, j] is (sᵢ·yⱼ, yᵢ·yⱼ)
         self._with_g = np.zeros((slots, 2))  # (sᵢ·g, yᵢ·g) for the latest gradient
-
-    @property
-    def _rows(self) -> np.ndarray:
-        return self._pairs[: len(self.order)].reshape(-1, self._pairs.shape[2])
 
     @np.errstate(all="ignore")
     def add(self, move: np.ndarray, old: np.ndarray, new: np.ndarray) -> None:
@@ -66,11 +65,11 @@ class _Memory:
         change, slot = new - old, None
         own = float(move @ change), float(change @ change)
         if all(0 < product < np.inf for product in own):  # any other pair would make the matrix indefinite
-            slot = self.order.pop(0) if len(self.order) == len(self._pairs) else len(self.order)
+            slot = self.order.pop(0) if len(self.order) == len(self._with_g) else len(self.order)
             self.order.append(slot)
-            self._pairs[slot, 0], self._pairs[slot, 1] = move, change
+            self._pairs.set(slot, move, change)
         count = len(self.order)
-        products = (self._rows @ new).reshape(count, 2)
+        products = self._pairs.products(count, new)
         if slot is not None:
             self._with_y[:count, :, slot] = products - self._with_g[:count]
             self._with_y[slot, :, slot] = own
@@ -90,4 +89,4 @@ class _Memory:
         shares = np.empty((len(order), 2), gradient.dtype)
         shares[order, 0] = solve_triangular(sy, scale * (yg - yy @ p) - sy.diagonal() * p, "T", check_finite=False)
         shares[order, 1] = scale * p
-        return shares.ravel() @ self._rows - scale * gradient
+        return self._pairs.combination(shares) - scale * gradient

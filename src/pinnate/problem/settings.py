@@ -42,6 +42,9 @@ class Settings(BaseModel):
     )
     weights: dict[str, Weight] | None = Field(default=None, description="A table of weights for the loss terms.")
     dtype: Literal["float64", "float32"] = Field(default="float64", description="The precision of training.")
+    device: Literal["auto", "cpu", "gpu"] = Field(
+        default="auto", description="Where to train: auto moves to a GPU, if there is one, once that pays."
+    )
     correct: bool = Field(default=True, description="Whether to add the estimated error to the answer.")
     log_every: Count | None = Field(default=None, description="The number of steps between entries in the history.")
 

@@ -1,6 +1,7 @@
 """The scaled residuals of all terms, and their derivatives with respect to a field's weights."""
 
-import itertools
+import math
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,13 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pinnate.arrays import Array, Library, bind, cast, sum_of_squares
+from pinnate.arrays import Array, bytes_in, cast, sum_of_squares
 from pinnate.cores import run_each
 from pinnate.fields import Field
 from pinnate.geometry import Place
+from pinnate.hardware import HOST, Group, Hardware, current_group
 from pinnate.language import Formula
-from pinnate.residuals.reader import Points, Prepared, Reader
+from pinnate.residuals.kernels import Chunk, Kernels, kernels_for
+from pinnate.residuals.reader import Points, Reader
 from pinnate.residuals.sampling import Sample
+
+HELD_BYTES = 768 << 20  # of prepared chunks, in the whole process. Others are prepared again each time.
+ROWS_UNDER_WAY = 1 << 26  # numbers of the Jacobian that the threads may hold between them
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,110 +37,188 @@ class Term:
         return replace(self, factor=lambda points: self.factor(points) * weight**0.5)
 
 
-class _Chunk(NamedTuple):
-    prepared: Prepared
-    factors: Array  # (terms, points): each term's factor times the root of the point's volume; zero on padding
+class _Bundle(NamedTuple):
+    """The terms of one place."""
 
+    terms: list[Term]
+    kernels: Kernels
 
-class _Kernels:
-    """What is computed for one chunk of the terms that share a place."""
-
-    def __init__(self, terms: Sequence[Term], field: Field, compiled: bool) -> None:
-        self.terms, self.field = terms, field
-        self.reader = Reader([term.formula for term in terms])
-        self.residual, self.gradient, self.rows = (
-            bind(kernel, compiled) for kernel in (self._residual, self._gradient, self._rows)
-        )
-
-    def _residual(self, xp: Library, weights: Array, chunk: _Chunk) -> Array:
-        return _scaled(xp, self.reader.values(xp, self.field, weights, chunk.prepared), chunk.factors)
-
-    def _linearise(self, xp: Library, weights: Array, chunk: _Chunk) -> tuple[Array, Callable[..., list[Array]]]:
-        values, pullback = self.reader.linearise(xp, self.field, weights, chunk.prepared)
-        return _scaled(xp, values, chunk.factors), pullback
-
-    def _gradient(self, xp: Library, weights: Array, chunk: _Chunk, vector: Array | None) -> tuple[Array, Array]:
-        residual, pullback = self._linearise(xp, weights, chunk)
-        multipliers = chunk.factors * (residual if vector is None else vector.reshape(residual.shape))
-        return residual, xp.concatenate(pullback(dict(enumerate(multipliers)), False))
-
-    def _rows(self, xp: Library, weights: Array, chunk: _Chunk) -> tuple[Array, list[list[Array]]]:
-        residual, pullback = self._linearise(xp, weights, chunk)
-        return residual, [pullback({term: factor}, True) for term, factor in enumerate(chunk.factors)]
-
-
-def _scaled(xp: Library, values: Sequence[Array], factors: Array) -> Array:
-    return xp.concatenate([value * factor for value, factor in zip(values, factors, strict=True)]).reshape(
-        factors.shape
-    )
+    @property
+    def reader(self) -> Reader:
+        return self.kernels.reader
 
 
 class Loss:
-    """The terms over one kind of field. It owns the kernels, so new points of the same number compile nothing."""
+    """The terms over one kind of field.
 
-    def __init__(self, terms: Sequence[Term], field: Field, compiled: bool = False, dtype: str = "float64") -> None:
+    On `hardware` with devices, the dense algebra runs there, and so do the kernels if they are `compiled`. Chunks may
+    be larger if no one will ask for the Jacobian's rows, which `with_rows` says.
+    """
+
+    def __init__(
+        self,
+        terms: Sequence[Term],
+        field: Field,
+        compiled: bool = False,
+        dtype: str = "float64",
+        hardware: Hardware = HOST,
+        with_rows: bool = True,
+    ) -> None:
         self.terms, self.field, self.compiled, self.dtype = tuple(terms), field, compiled, np.dtype(dtype)
-        self.kernels = {
-            place: _Kernels([term for term in terms if term.place == place], field, compiled)
-            for place in dict.fromkeys(term.place for term in terms)
-        }
+        self.hardware, self.with_rows = hardware, with_rows
+        self.devices = hardware.devices if compiled and hardware.devices else (None,)
+        self.kernels: dict[Place, _Bundle] = {}
+        for place in dict.fromkeys(term.place for term in terms):
+            own = [term for term in terms if term.place == place]
+            kernels = kernels_for([term.formula for term in own], field, compiled, bool(hardware.devices))
+            self.kernels[place] = _Bundle(own, kernels)
 
     def on(self, samples: Mapping[Place, Sample], base: Field | None = None) -> "Residuals":
         """The residuals of `base + field` at these points."""
-        return Residuals(self, samples, base)
+        factors = {}
+        for place, (terms, _) in self.kernels.items():
+            with np.errstate(all="ignore"):
+                roots = np.sqrt(samples[place].volume)
+                factors[place] = np.stack([term.factor(samples[place].points) * roots for term in terms])
+        return Residuals(self, samples, factors, base)
+
+
+@dataclass(frozen=True, eq=False)
+class _Span:
+    """Some points of one place, and their residuals' entries in the vector, which run term by term."""
+
+    place: Place
+    points: slice
+    rows: slice
+    size: int  # with the padding that a compiled kernel needs
+    device: Any
+
+    @property
+    def count(self) -> int:
+        return self.points.stop - self.points.start
+
+
+class _Shelf:
+    """Prepared chunks, within one budget for all shelves."""
+
+    used = 0
+
+    def __init__(self) -> None:
+        self.chunks: dict[_Span, Chunk] = {}
+        self._sizes: list[int] = []
+        weakref.finalize(self, _Shelf._release, self._sizes)
+
+    def offer(self, span: _Span, chunk: Chunk) -> None:
+        if _Shelf.used + (size := bytes_in(chunk)) <= HELD_BYTES:
+            _Shelf.used += size
+            self._sizes.append(size)
+            self.chunks[span] = chunk
+
+    @staticmethod
+    def _release(sizes: list[int]) -> None:
+        _Shelf.used -= sum(sizes)
 
 
 class Residuals:
-    """All the residuals as one vector, whose sum of squares is the loss. This is what an optimiser sees."""
+    """All the residuals as one vector, whose sum of squares is the loss. This is what an optimiser sees.
 
-    def __init__(self, loss: Loss, samples: Mapping[Place, Sample], base: Field | None) -> None:
-        self.loss, self.samples = loss, samples
-        self._chunks: list[tuple[_Kernels, _Chunk]] = []
-        self._layout: dict[Place, list[np.ndarray]] = {}  # where each (term, point) is in the vector
-        self.rows = 0
-        for place, kernels in loss.kernels.items():
-            sample = samples[place]
-            with np.errstate(all="ignore"):
-                factors = np.stack([term.factor(sample.points) * np.sqrt(sample.volume) for term in kernels.terms])
-            for part in kernels.reader.chunks(len(sample), loss.field, loss.compiled):
-                index = np.arange(part.start, part.stop)
-                real, index = index < len(sample), np.minimum(index, len(sample) - 1)
-                chunk = _Chunk(kernels.reader.prepare(sample.points[index], loss.field, base), factors[:, index] * real)
-                self._chunks.append((kernels, cast(chunk, loss.dtype, loss.compiled)))
-                positions = self.rows + np.arange(chunk.factors.size).reshape(chunk.factors.shape)
-                self._layout.setdefault(place, []).append(positions[:, real])
-                self.rows += positions.size
+    Where several processes have joined, each computes its share, and all must make the same calls.
+    """
 
-    def _each(self, calls: list[Callable[[Array], Any]], weights: np.ndarray) -> Iterator[Any]:
-        own = cast(weights, self.loss.dtype, self.loss.compiled)
-        return run_each([partial(call, own) for call in calls])
+    def __init__(
+        self, loss: Loss, samples: Mapping[Place, Sample], factors: Mapping[Place, np.ndarray], base: Field | None
+    ) -> None:
+        self.loss, self.samples, self.hardware = loss, samples, loss.hardware
+        self._factors, self._base, self._shelf = factors, base, _Shelf()
+        self._spans: list[_Span] = []
+        self.rows, processes = 0, current_group().count
+        for place, (terms, kernels) in loss.kernels.items():
+            count = len(samples[place])
+            size = kernels.chunk_size(count, loss.with_rows, processes * len(loss.devices))
+            for start in range(0, count, size):
+                points = slice(start, min(start + size, count))
+                rows = slice(self.rows, self.rows + len(terms) * (points.stop - start))
+                device = loss.devices[len(self._spans) // processes % len(loss.devices)]
+                self._spans.append(_Span(place, points, rows, size if loss.compiled else points.stop - start, device))
+                self.rows = rows.stop
+
+    def _chunk(self, span: _Span) -> Chunk:
+        if (chunk := self._shelf.chunks.get(span)) is None:
+            loss, index = self.loss, np.minimum(span.points.start + np.arange(span.size), span.points.stop - 1)
+            reader, points = loss.kernels[span.place].reader, self.samples[span.place].points[index]
+            factors = _padded(self._factors[span.place][:, span.points], span)
+            chunk = Chunk(reader.prepare(points, loss.field, self._base), factors)
+            self._shelf.offer(span, chunk := cast(chunk, loss.dtype, loss.compiled, span.device))
+        return chunk
+
+    def _each(
+        self, call: Callable[[_Span, Kernels, Array], Any], weights: np.ndarray, group: Group, at_once: float = math.inf
+    ) -> Iterator[tuple[_Span, Any]]:
+        loss, spans = self.loss, self._spans[group.index :: group.count]
+        own = {device: cast(weights, loss.dtype, loss.compiled, device) for device in loss.devices}
+        calls = [partial(call, span, loss.kernels[span.place].kernels, own[span.device]) for span in spans]
+        return zip(spans, run_each(calls, at_once), strict=True)
 
     def residual(self, weights: np.ndarray) -> np.ndarray:
-        calls = [_with(kernels.residual, chunk) for kernels, chunk in self._chunks]
-        return np.concatenate([part.ravel() for part in self._each(calls, weights)])
+        group, residual = current_group(), np.zeros(self.rows, self.loss.dtype)
+        for span, part in self._each(lambda span, kernels, w: kernels.residual(w, self._chunk(span)), weights, group):
+            residual[span.rows] = part[:, : span.count].ravel()
+        return group.total(residual, weights)
 
     def gradient(self, weights: np.ndarray, vector: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The residuals r, and Jᵀ times `vector`, or else Jᵀr, which is half the gradient of the loss."""
-        stops = itertools.accumulate((chunk.factors.size for _, chunk in self._chunks), initial=0)
-        calls = [
-            _with(kernels.gradient, chunk, None if vector is None else vector[start:stop].astype(self.loss.dtype))
-            for (kernels, chunk), (start, stop) in zip(self._chunks, itertools.pairwise(stops), strict=True)
-        ]
-        residuals, gradient = [], np.zeros(len(weights), self.loss.dtype)
-        with np.errstate(all="ignore"):
-            for residual, own in self._each(calls, weights):
-                residuals.append(residual.ravel())
-                gradient += own
-        return np.concatenate(residuals), gradient
 
-    def blocks(self, weights: np.ndarray) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
-        """Consecutive residuals with their rows of the Jacobian, as blocks that stand side by side."""
-        for residual, rows in self._each([_with(kernels.rows, chunk) for kernels, chunk in self._chunks], weights):
+        def call(span: _Span, kernels: Kernels, own: Array) -> tuple[np.ndarray, np.ndarray]:
+            part = None if vector is None else vector[span.rows].astype(self.loss.dtype).reshape(-1, span.count)
+            return kernels.gradient(own, self._chunk(span), None if part is None else _padded(part, span))
+
+        group, both = current_group(), np.zeros(self.rows + len(weights), self.loss.dtype)
+        with np.errstate(all="ignore"):
+            for span, (residual, gradient) in self._each(call, weights, group):
+                both[span.rows] = residual[:, : span.count].ravel()
+                both[self.rows :] += gradient
+        both = group.total(both, weights)
+        return both[: self.rows].copy(), both[self.rows :]
+
+    def blocks(
+        self, weights: np.ndarray, group: Group | None = None, scale: float = 1.0
+    ) -> Iterator[tuple[np.ndarray, list[Array]]]:
+        """Consecutive residuals with their rows of the Jacobian, as blocks that stand side by side, all times `scale`.
+
+        With a `group`, only this process's share. A block on a device stays there, and ends in rows of zeros.
+        """
+
+        def call(span: _Span, kernels: Kernels, own: Array) -> tuple[np.ndarray, list[list[Array]]]:
+            residual, rows = kernels.rows(own, self._chunk(span), float(scale))
+            return np.asarray(residual)[:, : span.count], rows
+
+        largest = max((span.rows.stop - span.rows.start for span in self._spans), default=1) * max(1, len(weights))
+        at_once = max(ROWS_UNDER_WAY // largest, len(self.loss.devices))
+        for span, (residual, rows) in self._each(call, weights, group or Group(), at_once):
+            if span.device is None:
+                rows = [[piece[: span.count] for piece in pieces] for pieces in rows]
             yield from zip(residual, rows, strict=True)
+
+    def batch(self, share: float, rng: np.random.Generator) -> "Residuals":
+        """About this share of the rows, weighted to stand for all. A small place keeps more of its own."""
+        sizes = {place: factors.size for place, factors in self._factors.items()}
+        each = share * self.rows / sum(map(math.sqrt, sizes.values()))
+        samples, factors = {}, {}
+        for place, size in sizes.items():
+            sample = self.samples[place]
+            kept = min(len(sample), math.ceil(len(sample) * each / math.sqrt(max(size, 1))))
+            index = ((np.arange(kept) + rng.random(kept)) * len(sample) / max(kept, 1)).astype(int)
+            volume = sample.volume[index] * (ratio := len(sample) / max(kept, 1))
+            samples[place] = Sample(sample.points[index], volume, np.zeros(0), np.zeros(0))
+            factors[place] = self._factors[place][:, index] * math.sqrt(ratio)
+        return Residuals(self.loss, samples, factors, self._base)
 
     def by_place(self, residual: np.ndarray) -> dict[Place, np.ndarray]:
         """The vector's entries, in the shape (terms, points) for each place."""
-        return {place: residual[np.concatenate(parts, axis=1)] for place, parts in self._layout.items()}
+        parts: dict[Place, list[np.ndarray]] = {}
+        for span in self._spans:
+            parts.setdefault(span.place, []).append(residual[span.rows].reshape(-1, span.count))
+        return {place: np.concatenate(own, axis=1) for place, own in parts.items()}
 
     def mean_size(self, residual: np.ndarray) -> float:
         """Like the root of the loss, but with each term's mean absolute value, which a narrow spike hardly moves."""
@@ -150,5 +234,5 @@ class Residuals:
         return losses
 
 
-def _with(kernel: Callable[..., Any], *arguments: Any) -> Callable[[Array], Any]:
-    return lambda weights: kernel(weights, *arguments)
+def _padded(rows: np.ndarray, span: _Span) -> np.ndarray:
+    return rows if span.size == span.count else np.pad(rows, ((0, 0), (0, span.size - span.count)))

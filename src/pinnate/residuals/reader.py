@@ -12,12 +12,15 @@ from pinnate.fields import Field
 from pinnate.language import Formula, Read
 from pinnate.networks import Pullback, Streams
 
-# Numbers in one layer's jets, and the fewest points. A compiled kernel is fastest when its temporaries stay in the
-# processor's cache. NumPy needs longer operations, or threads spend their time waiting for the interpreter.
-COMPILED_CHUNK = 52_000, 64
+# Numbers in one layer's jets, and the fewest points. With less, threads spend their time waiting for the interpreter.
 NUMPY_CHUNK = 130_000, 192
 MOST_POINTS = 1024
 MOST_NODES = 4096  # of integrals, over all the points of a chunk
+
+
+def equal_share(count: int, most: int) -> int:
+    """The size of the fewest equal parts, of `most` at most, that cover `count`."""
+    return max(1, -(-count // max(1, -(-count // most))))
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Site:
         return Site(first, Streams.covering(r.orders for r in reads), frozenset(r.component for r in reads), nodes)
 
     def pull(self, xp: Library, pullback: Pullback, jets: Array, seeds: dict[Any, Array], count: int) -> list[Array]:
-        """From the cotangents of some (stream, component) pairs: a row for each of `count` points, or for none a sum."""
+        """From the cotangents of some (stream, component) pairs: a row for each of `count` points, or their sum."""
 
         def pulled(entries: dict[Any, Array], per_point: bool) -> list[Array]:
             streams, size, components = jets.shape
@@ -96,15 +99,19 @@ class Reader:
         stream = self.sites[site].streams.index[read.orders]
         return site, stream, read.component, self.sites[site].streams.factorials[stream]
 
-    def chunks(self, count: int, field: Field, compiled: bool = False) -> Iterator[slice]:
-        """Equal slices that cover `count` points. The last may reach past the end."""
-        numbers, fewest = COMPILED_CHUNK if compiled else NUMPY_CHUNK
+    def most_points(self, field: Field, numbers: float, fewest: int, most: int = MOST_POINTS) -> int:
+        """How many points a chunk may have, with about so many `numbers` in one layer's jets."""
         streams = sum(len(site.streams) for site in self.sites)
-        most = int(np.clip(numbers // (field.breadth * max(1, streams)), fewest, MOST_POINTS))
+        points = int(np.clip(numbers // (field.breadth * max(1, streams)), fewest, most))
         for site in self.sites:
-            most = min(most, max(1, MOST_NODES * (256 if site.read.anchored else 1) // math.prod(site.nodes)))
-        size = -(-count // max(1, -(-count // most)))
-        return (slice(start, start + size) for start in range(0, count, max(size, 1)))
+            nodes = MOST_NODES * max(1, most // MOST_POINTS) * (256 if site.read.anchored else 1)
+            points = min(points, max(1, nodes // math.prod(site.nodes)))
+        return points
+
+    def chunks(self, count: int, field: Field) -> Iterator[slice]:
+        """Equal slices that cover `count` points, for NumPy. The last may reach past the end."""
+        size = equal_share(count, self.most_points(field, *NUMPY_CHUNK))
+        return (slice(start, start + size) for start in range(0, count, size))
 
     def prepare(self, points: Points, field: Field, base: Field | None = None) -> Prepared:
         with np.errstate(all="ignore"):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pinnate.errors import ProblemError
 from pinnate.geometry import Place
+from pinnate.hardware import Hardware, choose_hardware
 from pinnate.language.source import did_you_mean, shorten
 from pinnate.networks import ACTIVATIONS, NETWORKS
 from pinnate.optimizers import OPTIMIZERS
@@ -36,11 +37,16 @@ class Plan:
     points: Mapping[str, int] = field(default_factory=dict)  # where there is no entry, the count follows the network
     weights: Mapping[str, float] = field(default_factory=dict)
     dtype: str = "float64"
+    device: str = "auto"
     seed: int = 0
     log_every: int | None = None
     may_widen: bool = True
     # As in the paper: unscaled inputs, outputs and residuals, Glorot weights, and even points that never move.
     raw: bool = False
+
+    def hardware(self, work: float = 0.0) -> Hardware:
+        """Where to run, once the work done and that just ahead come to so many flops."""
+        return choose_hardware(self.device, work)
 
     @property
     def automatic(self) -> bool:
@@ -62,6 +68,7 @@ def make_plan(problem: Problem, settings: Settings) -> Plan:
         for name in table:
             _require_known(key, name, dict.fromkeys([*KINDS, *(n for e in problem.equations for n in _own_names(e))]))
     depth, width = _size(problem)
+    width = round(width * choose_hardware(settings.device, 0.0).sizes.first_width)
     plan = Plan(
         network=settings.network,
         depth=settings.depth or depth,
@@ -72,6 +79,7 @@ def make_plan(problem: Problem, settings: Settings) -> Plan:
         points=points,
         weights=settings.weights or {},
         dtype=settings.dtype,
+        device=settings.device,
         seed=settings.seed,
         log_every=settings.log_every,
         may_widen=settings.width is None,

@@ -96,7 +96,7 @@ class Study:
 
     def _stem(self, plan: Plan) -> str:
         stages = [(stage.optimizer, stage.learning_rate) for stage in plan.stages]
-        digest = _digest([self._identity, asdict(plan) | {"stages": stages}], [_rule_values(plan)])
+        digest = _digest([self._identity, asdict(plan) | {"stages": stages, "device": None}], [_rule_values(plan)])
         return f"{re.sub('[^A-Za-z0-9-]', '_', plan.network)[:40]}-{plan.depth}-{plan.seed}-{digest}"
 
     @cached_property

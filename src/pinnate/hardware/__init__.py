@@ -1,0 +1,7 @@
+"""Where the work runs: on the processor, on devices, and in how many processes."""
+
+from pinnate.hardware.devices import HOST, Hardware, choose_hardware
+from pinnate.hardware.launch import ProcessLost
+from pinnate.hardware.processes import Group, current_group, is_writer, joined
+
+__all__ = ["HOST", "Group", "Hardware", "ProcessLost", "choose_hardware", "current_group", "is_writer", "joined"]
