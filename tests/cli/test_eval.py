@@ -68,7 +68,7 @@ def test_points_outside_and_a_doubtful_solution_are_remarked_on(run):
     ("arguments", "says"),
     [
         (["u"], "Say where"),
-        (["3", "--at", ","], "Say where"),
+        (["3", "u", "--at", ","], "Say where"),
         (["u", "--at", "x=0"], "depends on t"),
         (["u", "--at", "x=0,t=0,y=0"], "`y` is not a coordinate"),
         (["u", "--at", "x=0,5,t=1"], "name=value"),

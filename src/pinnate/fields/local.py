@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pinnate.fields.charts import Chart
+from pinnate.fields.poles import Poles
 from pinnate.fields.spectral import Half, SpectralField, half_of
 from pinnate.networks import Streams
 
@@ -15,7 +16,7 @@ from pinnate.networks import Streams
 class LocalField(SpectralField):
     """A chart's functions, which the first column of `degrees` numbers, times `modes` in time and the parameters."""
 
-    chart: Chart
+    chart: Chart | Poles
 
     @cached_property
     def _halves(self) -> list[Half]:
@@ -27,7 +28,7 @@ class LocalField(SpectralField):
         own, numbers = Streams.covering(spatial), self._halves[0][1][:, 0]
         with np.errstate(all="ignore"):
             jet = self.chart.functions(x, own, numbers.max() + 1)
-        left = np.array([jet[own.index[orders]] for orders in spatial])
+        left = np.array([jet[own.index[orders]] for orders in spatial], like=x)
         left[np.delete(streams.orders, [*axes, *(modes.axis for modes in self.modes)], axis=1).any(axis=1)] = 0
         # Where another zone lies, the functions need not be finite, and must not spoil that zone's components.
         return [

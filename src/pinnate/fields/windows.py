@@ -1,6 +1,6 @@
 """Fields that follow one another in time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,9 +26,17 @@ class Windows(Field):
     def breadth(self) -> int:
         return 1  # a chunk is shared out among the windows, so it may be large
 
+    def only(self, components: frozenset[int]) -> Field:
+        return replace(self, parts=tuple(part.only(components) for part in self.parts))
+
     def prepare(self, x: np.ndarray, streams: Streams) -> Any:
         ends = np.array(self.ends)
         ends[-1] += 1e-11 * np.abs(ends).max()  # the domain takes in points that are outside it by rounding
+        if not isinstance(x, np.ndarray):  # symbols, in an export: every window is worked out, and one is chosen
+            chosen: Any = np.nan
+            for end, part in zip(ends[::-1], self.parts[::-1], strict=True):
+                chosen = np.where(x[:, [self.axis]] <= end, part.at(x, streams), chosen)
+            return chosen
         window = np.searchsorted(ends, x[:, self.axis])
         found = {k: self.parts[k].at(x[window == k], streams) for k in np.unique(window[window < len(ends)])}
         like = next(iter(found.values())) if found else self.parts[-1].at(x[:1], streams)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -66,7 +66,7 @@ class Aligned:
         return found
 
     def contains(self, x: np.ndarray) -> np.ndarray:
-        return np.any([self._near(box, x) for box in self.boxes] or [np.zeros(len(x), bool)], axis=0)
+        return reduce(np.logical_or, (self._near(box, x) for box in self.boxes), np.zeros(len(x), bool))
 
     def normal(self, x: np.ndarray) -> np.ndarray:
         normal = np.full(x.shape, np.nan)

@@ -100,9 +100,12 @@ class Shaped:
 
     def _during(self, x: np.ndarray) -> Iterator[tuple[np.ndarray, Body]]:
         """Each body, with the indices of the points whose times and parameters are its own."""
+        return ((np.flatnonzero(self.is_during(ends, x)), body) for ends, body in self.slabs)
+
+    def is_during(self, ends: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """Which points are in a slab's box, to rounding."""
         margin = np.array([c.margin if not c.is_space else self.space.margin for c in self.coordinates])
-        for ends, body in self.slabs:
-            yield np.flatnonzero(np.all((x >= ends[0] - margin) & (x <= ends[1] + margin), axis=1)), body
+        return np.all((x >= ends[0] - margin) & (x <= ends[1] + margin), axis=1)
 
     def contains(self, x: np.ndarray) -> np.ndarray:
         inside = np.zeros(len(x), bool)

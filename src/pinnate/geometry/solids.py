@@ -109,14 +109,15 @@ class _Function:
 
     def __call__(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         found = self._at(x)
-        if (missing := np.isnan(found[:, 0])).any():
+        if isinstance(x, np.ndarray) and (missing := np.isnan(found[:, 0])).any():  # an export passes symbols
             nearest = np.clip(x[missing], *self.space.bounds)
             found[missing] = self._at(nearest)
             found[missing, 1:] = np.where(nearest == x[missing], found[missing, 1:], 0)
         return found[:, 0], found[:, 1:]
 
     def _at(self, x: np.ndarray) -> np.ndarray:
-        whole, found = np.zeros((len(x), self.space.axes[-1] + 1)), np.empty((len(x), len(self.nodes)))
+        whole = np.zeros((len(x), self.space.axes[-1] + 1), like=x)
+        found = np.empty((len(x), len(self.nodes)), like=x)
         whole[:, self.space.axes] = x
         known = at_points(self.steps, whole)
         for column, node in enumerate(self.nodes):

@@ -51,7 +51,7 @@ class Space(ByValue):
         inner = np.where(self.periodic, widened(self.bounds, -self.margin), [[-np.inf], [np.inf]])
         return np.clip(x, *inner)
 
-    def around(self, x: np.ndarray) -> np.ndarray:
+    def around(self, x: np.ndarray, margins: float = 4) -> np.ndarray:
         """Points (directions, n, dimension) a few margins from each point, on every side of it."""
         steps = (np.arange(_DIRECTIONS) + OFF_CENTRE) / _DIRECTIONS
         if self.dimension == 2:
@@ -59,7 +59,7 @@ class Space(ByValue):
         else:  # a spiral at the golden angle
             angle, radius = np.pi * (3 - 5**0.5) * _DIRECTIONS * steps, 2 * np.sqrt(steps * (1 - steps))
             directions = np.stack([radius * np.cos(angle), radius * np.sin(angle), 2 * steps - 1], axis=1)
-        return x + 4 * self.margin * (directions / norm(directions)[:, None])[:, None]
+        return x + margins * self.margin * (directions / norm(directions)[:, None])[:, None]
 
 
 def block(bounds: np.ndarray) -> Solid:

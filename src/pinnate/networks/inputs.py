@@ -43,7 +43,7 @@ class Inputs:
                 along = (k[axis] if sum(k) == k[axis] < len(series) else None for k in streams.orders)
                 columns.append([0 if k is None else series[k] * slope**k for k in along])
         columns += [jet for feature in self.features for jet in feature.jets(x, streams)]
-        jets = np.empty((len(streams), len(x), len(columns)))
+        jets = np.empty((len(streams), len(x), len(columns)), like=x)
         for column, jet in enumerate(columns):
             for stream, entry in enumerate(jet):
                 jets[stream, :, column] = entry

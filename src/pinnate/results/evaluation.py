@@ -1,88 +1,206 @@
 """Expressions of a solution at the user's points."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pinnate.cores import own_threads
+from pinnate.cores import own_threads, run_each
 from pinnate.errors import ProblemError
-from pinnate.fields import Field
+from pinnate.fields import Field, Windows
 from pinnate.geometry import Domain
 from pinnate.language import Formula
-from pinnate.language.nodes import axes_in, walk
+from pinnate.language.calculus import replace
+from pinnate.language.lookup import Lookup
+from pinnate.language.nodes import Node, axes_in, constant, intern, truth, walk
 from pinnate.language.source import did_you_mean
 from pinnate.problem import Problem
 from pinnate.problem.values import reads_outside
 from pinnate.residuals import Points, Reader
 
-BLOCK = 1 << 16  # points at a time, so that memory beyond the result does not grow with them
+BLOCK = 1 << 14  # points at a time, so that memory beyond the result does not grow with them
+INTEGRALS_BLOCK = 256
 NODES = 24, 36, 54, 81, 120, 180  # tried in turn for integrals, of which the first three in three dimensions
 SETTLED = 1e-9
 
 
-def evaluate(problem: Problem, field: Field, expression: str, at: Mapping[str, ArrayLike]) -> np.ndarray:
-    formulas, domain = problem.formulas(expression), problem.domain
-    columns = _columns(problem, expression, formulas, at)
-    with_normal, flat = any(formula.node.has_normal for formula in formulas.flat), list(formulas.flat)
-    # An integral over the shape, or a function of x alone, has a value without a point of the shape being named.
-    located = domain.shape is None or all(domain.coordinates[axis].name in at for axis in axes_in(domain.shape))
-    limits = domain if located else Domain(domain.coordinates)
-    result = np.full((columns[0].size, len(flat)), np.nan, complex if any(f.is_complex for f in flat) else float)
-    size = BLOCK if not any(formula.node.height for formula in flat) else 256
+def evaluate(
+    problem: Problem, field: Field, expression: str, at: Mapping[str, ArrayLike], zone: int | None = None
+) -> np.ndarray:
+    """With a `zone`, every point is taken to lie in it, as the corners of its cells do but for rounding."""
+    formulas = problem.formulas(expression)
+    nodes = tuple(formula.node for formula in formulas.flat)
+    require_coordinates(problem, expression, at)
+    values = values_of(problem, field, nodes, at, zone)
+    return values.reshape(values.shape[:-1] + formulas.shape)[()]
+
+
+def values_of(
+    problem: Problem, field: Field, nodes: tuple[Node, ...], at: Mapping[str, ArrayLike], zone: int | None = None
+) -> np.ndarray:
+    """The values, with a last axis for the nodes."""
+    columns, domain = _columns(problem, at), problem.domain
+    limits = limits_of(domain, set(at))
+    result = np.full((columns[0].size, len(nodes)), np.nan, complex if any(n.is_complex for n in nodes) else float)
+    if len(result) > 1 and any(node.height for node in nodes):
+        single = {name: np.ravel(values)[0] for name, values in at.items() if np.size(values) == 1}
+        nodes = with_integrals_found(problem, field, nodes, single)
+    plan = _plan(nodes, _memberships(problem))
+    if zone is not None:
+        plan = plan.assuming({test: k == zone for k, test in enumerate(plan.memberships[: zone + 1])})
+    size = INTEGRALS_BLOCK if plan.has_integrals else BLOCK
+
+    def fill(start: int) -> None:
+        x = np.stack([column.flat[start : start + size] for column in columns], axis=1, dtype=float)
+        inside = np.flatnonzero(limits.contains(x)) if zone is None else np.arange(len(x))
+        if isinstance(field, Windows):  # so that a chunk meets few windows
+            inside = inside[np.argsort(x[inside, field.axis])]
+        points = Points(x, domain.normal(x) if plan.has_normal else None)[inside]
+        result[start : start + size][inside] = plan.values(domain, field, points).T
+
     with own_threads(with_scipy=False):
-        for start in range(0, len(result), size):
-            x = np.stack([column.flat[start : start + size] for column in columns], axis=1)
-            inside, block = limits.contains(x), result[start : start + size]
-            points = Points(x, domain.normal(x) if with_normal else None)[inside]
-            values = _values(problem, field, flat, points)
-            for own, formula in zip(values, flat, strict=True):
-                own[_undefined(domain, field, formula.with_nodes(6), points)] = np.nan
-            block[inside] = values.T
-    return result.reshape(columns[0].shape + formulas.shape)[()]
+        fill(0)  # alone, as it builds what the other blocks share
+        deque(run_each([partial(fill, start) for start in range(size, len(result), size)]), maxlen=0)
+    return result.reshape(*columns[0].shape, len(nodes))
 
 
-def _values(problem: Problem, field: Field, formulas: list[Formula], points: Points) -> np.ndarray:
-    """Integrals take ever finer rules, until two agree."""
-    values = Reader(formulas).evaluate(field, points)
-    rules = NODES[1 : 3 if sum(c.is_space for c in problem.coordinates) > 2 else None]
-    for nodes in rules if any(formula.node.height for formula in formulas) else ():
-        earlier, values = values, Reader([formula.with_nodes(nodes) for formula in formulas]).evaluate(field, points)
-        if not (np.abs(values - earlier) > SETTLED * np.abs(values).max(initial=0)).any():
-            break
-    return values
+def limits_of(domain: Domain, given: set[str]) -> Domain:
+    """An integral over the shape, or a function of x alone, has a value without a point of the shape being named."""
+    located = domain.shape is None or all(domain.coordinates[axis].name in given for axis in axes_in(domain.shape))
+    return domain if located else Domain(domain.coordinates)
 
 
-def _undefined(domain: Domain, field: Field, formula: Formula, points: Points) -> np.ndarray:
-    """Where it needs an unknown outside the domain, or a table beyond its rows."""
-    undefined = reads_outside(domain, formula, points.x, points.normal)
-    for table in (node for node in walk([formula.node]) if node.op == "table" and node.degree and not node.bound):
-        undefined = undefined | ~table.payload.covers(
-            list(Reader(list(map(Formula, table.args))).evaluate(field, points))
-        )
-    return undefined
+class _Plan:
+    """All that can be worked out about some expressions before the points are known."""
+
+    def __init__(self, nodes: tuple[Node, ...], memberships: tuple[Node, ...]) -> None:
+        steps = set(walk(nodes))
+        self.nodes, self.memberships, self.formulas = nodes, memberships, [Formula(node) for node in nodes]
+        self.has_normal, self.has_integrals = any(n.has_normal for n in nodes), any(n.height for n in nodes)
+        self.test = next((Formula(test) for test in memberships if test in steps), None)
+        self._readers: dict[int, Reader] = {}
+
+    def assuming(self, truths: Mapping[Node, bool]) -> "_Plan":
+        meanings = {test: truth(holds) for test, holds in truths.items()}
+        return _plan(tuple(replace(node, meanings) for node in self.nodes), self.memberships)
+
+    @cached_property
+    def _sides(self) -> list["_Plan"]:
+        assert self.test
+        return [self.assuming({self.test.node: holds}) for holds in (True, False)]
+
+    def values(self, domain: Domain, field: Field, points: Points) -> np.ndarray:
+        """Each zone's points go to that zone's fields alone."""
+        if self.test is None:
+            values = self.settled(domain, field, points)[0]
+            for own, formula, tables in zip(values, self._coarse, self._tables, strict=True):
+                own[reads_outside(domain, formula, points.x, points.normal)] = np.nan
+                for table, arguments in tables:
+                    own[~table.covers(list(arguments.evaluate(field, points)))] = np.nan
+            return values
+        holds = self.test(points.x)
+        values = np.empty((len(self.nodes), len(points)), complex if any(n.is_complex for n in self.nodes) else float)
+        for side, own in zip(self._sides, (holds, ~holds), strict=True):
+            if own.any():
+                values[:, own] = side.values(domain, field, points[own])
+        return values
+
+    def settled(self, domain: Domain, field: Field, points: Points) -> tuple[np.ndarray, int]:
+        """Integrals take ever finer rules, until two agree. Gives the values, and the nodes of the last rule."""
+        values, nodes = self._reader(NODES[0]).evaluate(field, points), NODES[0]
+        most = 3 if sum(c.is_space for c in domain.coordinates) > 2 else None
+        for nodes in NODES[1:most] if self.has_integrals else ():
+            earlier, values = values, self._reader(nodes).evaluate(field, points)
+            if not (np.abs(values - earlier) > SETTLED * np.abs(values[np.isfinite(values)]).max(initial=0)).any():
+                break
+        return values, nodes
+
+    def _reader(self, nodes: int) -> Reader:
+        if nodes not in self._readers:
+            self._readers[nodes] = Reader([formula.with_nodes(nodes) for formula in self.formulas])
+        return self._readers[nodes]
+
+    @cached_property
+    def _coarse(self) -> list[Formula]:
+        return [coarse(formula) for formula in self.formulas]
+
+    @cached_property
+    def _tables(self) -> list[list[tuple[Lookup, Reader]]]:
+        """For each formula, the tables of an unknown, which may stray beyond their rows, and their arguments."""
+        steps = ([n for n in walk([node]) if n.op == "table" and n.degree and not n.bound] for node in self.nodes)
+        return [[(table.payload, Reader(list(map(Formula, table.args)))) for table in own] for own in steps]
 
 
-def _columns(problem: Problem, expression: str, formulas: np.ndarray, at: Mapping[str, ArrayLike]) -> list[np.ndarray]:
-    names = [c.name for c in problem.coordinates]
-    for name in at.keys() - names:
+_plan = lru_cache(maxsize=128)(_Plan)
+
+
+@lru_cache(maxsize=8)
+def _memberships(problem: Problem) -> tuple[Node, ...]:
+    zones = len(problem.partition)
+    return tuple(map(problem.partition.membership, range(zones))) if zones > 1 else ()
+
+
+def coarse(formula: Formula) -> Formula:
+    """With just enough nodes to tell whether an integral leaves the domain."""
+    return formula.with_nodes(6)
+
+
+def settled_rule(problem: Problem, field: Field, nodes: tuple[Node, ...], x: np.ndarray) -> int:
+    """How many nodes `evaluate` gives the integrals at these points."""
+    return _plan(nodes, ()).settled(problem.domain, field, Points(x))[1]
+
+
+def with_integrals_found(
+    problem: Problem, field: Field, nodes: tuple[Node, ...], fixed: Mapping[str, float]
+) -> tuple[Node, ...]:
+    """With a number for each integral that depends only on the fixed coordinates."""
+    bits = sum(1 << axis for axis, c in enumerate(problem.coordinates) if c.name in fixed)
+
+    def found(node: Node) -> Node:
+        if node.op != "sum" or node.bound or node.has_normal or node.axes & ~bits:
+            return node
+        needed = {problem.coordinates[axis].name for axis in axes_in(node)}
+        return constant(values_of(problem, field, (node,), {name: fixed[name] for name in needed}).item())
+
+    return rewritten(nodes, found)
+
+
+def rewritten(nodes: tuple[Node, ...], change: Callable[[Node], Node]) -> tuple[Node, ...]:
+    """With each step changed, arguments first. Nothing is simplified, so an overflow stays a value and not an error."""
+    new: dict[Node, Node] = {}
+    for node in walk(nodes):
+        new[node] = change(intern(node.op, tuple(new[arg] for arg in node.args), node.payload))
+    return tuple(new[node] for node in nodes)
+
+
+def require_coordinates(problem: Problem, expression: str, given: Mapping[str, object]) -> None:
+    """Refuse a name that is no coordinate, and the lack of one that the expression depends on."""
+    names, formulas = [c.name for c in problem.coordinates], problem.formulas(expression)
+    for name in given.keys() - names:
         raise ProblemError(
             f"`{name}` is not a coordinate.{did_you_mean(name, names)} The problem has {', '.join(names)}."
         )
-    columns = []
     for axis, c in enumerate(problem.coordinates):
-        if c.name not in at and any(
+        if c.name not in given and any(
             f.node.axes >> axis & 1 or (f.node.has_normal and c.is_space) for f in formulas.flat
         ):
             raise ProblemError(f"`{expression}` depends on {c.name}: give it a value from {c.low:g} to {c.high:g}.")
+
+
+def _columns(problem: Problem, at: Mapping[str, ArrayLike]) -> list[np.ndarray]:
+    columns = []
+    for c in problem.coordinates:
         try:
-            columns.append(np.asarray(at.get(c.name, c.low)).astype(float, casting="same_kind", copy=False))
+            columns.append(np.asarray(at.get(c.name, c.low)))
+            columns[-1].flat[:0].astype(float, casting="same_kind")
         except (TypeError, ValueError):
             raise ProblemError(f"The values of {c.name} must be real numbers.") from None
     try:
         return list(np.broadcast_arrays(*columns))
     except ValueError:
-        shapes = ", ".join(f"{name} {column.shape}" for name, column in zip(names, columns, strict=True))
+        shapes = ", ".join(f"{c.name} {own.shape}" for c, own in zip(problem.coordinates, columns, strict=True))
         raise ProblemError(
             f"The coordinates' shapes do not broadcast: {shapes}. For a grid, use `x[:, None]`."
         ) from None

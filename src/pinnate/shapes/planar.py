@@ -80,7 +80,7 @@ class Polygon(Planar):
             Chain(twice[a : b + 1]) for a, b in zip(starts, [*starts[1:], starts[0] + len(ring)], strict=True)
         ]
         self._outline = Chain(twice[: len(ring) + 1])
-        self.key = self._outline.key
+        self.key, self.vertices = self._outline.key, self._outline.vertices  # the first comes again at the end
 
     @property
     def bounds(self) -> np.ndarray:
