@@ -9,11 +9,14 @@ import typer
 from pinnate.cli.check import check
 from pinnate.cli.evaluate import evaluate
 from pinnate.cli.example import example
+from pinnate.cli.export import export
 from pinnate.cli.flags import WithSolverFlags
+from pinnate.cli.pictures import plot, report
 from pinnate.cli.solve import report_json, solve
 from pinnate.cli.studies import WithLists, WithListsAndSolverFlags, compare, paper
-from pinnate.cli.terminal import abandon, prepare_streams, show, tell
+from pinnate.cli.terminal import prepare_streams, show, tell
 from pinnate.errors import ProblemError
+from pinnate.streams import abandon
 
 app = typer.Typer(
     add_completion=False,
@@ -24,7 +27,11 @@ app = typer.Typer(
 app.command(cls=WithSolverFlags)(solve)
 app.command()(check)
 # An expression may start with a minus sign, as in `-h*u_x`.
-app.command("eval", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})(evaluate)
+_WITH_EXPRESSIONS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+app.command("eval", context_settings=_WITH_EXPRESSIONS)(evaluate)
+app.command(context_settings=_WITH_EXPRESSIONS)(plot)
+app.command()(report)
+app.command(context_settings=_WITH_EXPRESSIONS)(export)
 app.command(cls=WithListsAndSolverFlags)(compare)
 app.command(cls=WithLists)(paper)
 app.command()(example)

@@ -10,7 +10,13 @@ from pinnate.cli.terminal import show
 from pinnate.errors import ProblemError
 
 
-def check(file: Annotated[Path, typer.Argument(metavar="FILE", help="The problem, in TOML.")]) -> None:
+def check(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The problem, in TOML.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Also draw the domain and its conditions, as .png, .svg or .pdf."),
+    ] = None,
+) -> None:
     """Show a problem as understood, or what is wrong with it."""
     problem = pinnate.Problem.from_file(file)
     from pinnate.solver.plan import make_plan
@@ -19,4 +25,15 @@ def check(file: Annotated[Path, typer.Argument(metavar="FILE", help="The problem
         make_plan(problem, problem.settings)
     except ProblemError as error:
         raise ProblemError(f"{file}: {error}") from None
-    show(f"{problem.describe()}\n\nNo faults found.")
+    if output:
+        _draw(problem, output, file)
+    show(f"{problem.describe()}\n\nNo faults found." + f"\nSaved {output}" * bool(output))
+
+
+def _draw(problem: "pinnate.Problem", output: Path, file: Path) -> None:
+    from pinnate.results.destination import require_writable
+    from pinnate.results.pictures.conditions import conditions_picture
+    from pinnate.results.pictures.figure import save
+
+    require_writable(output, file)
+    save(conditions_picture(problem, problem.title), output)

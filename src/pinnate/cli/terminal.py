@@ -1,17 +1,11 @@
-"""Writing to the standard streams. Text is written as it is, never as markup, and cannot steer the terminal."""
+"""The program's two streams: results on standard output, and remarks on standard error."""
 
 import io
-import os
-import re
 import sys
-from typing import TextIO
 
-# Control characters other than tab and newline, and those that reorder the text around them.
-_STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from pinnate.streams import harmless, tell, write
 
-
-def harmless(text: str) -> str:
-    return _STEERING.sub(lambda match: ascii(match[0])[1:-1], text)
+__all__ = ["prepare_streams", "show", "tell"]
 
 
 def prepare_streams() -> None:
@@ -21,33 +15,6 @@ def prepare_streams() -> None:
             stream.reconfigure(errors="backslashreplace")
 
 
-def write(stream: TextIO | None, text: str) -> bool:
-    """Write at once. Returns False if the reader has gone, as `head` does: that is no failure of ours."""
-    if stream is None:
-        return False
-    try:
-        stream.write(text)
-        stream.flush()
-    except OSError as error:
-        # Lost progress must not end a solve, whatever the cause; a lost result must be reported.
-        if stream is sys.stdout and not isinstance(error, BrokenPipeError):
-            raise
-        abandon(stream)
-        return False
-    return True
-
-
-def abandon(stream: TextIO) -> None:
-    """Discard all further output, or Python would complain when it flushes the stream at exit."""
-    with open(os.devnull, "wb") as void:
-        os.dup2(void.fileno(), stream.fileno())
-
-
 def show(text: str) -> bool:
     """A result, on standard output."""
     return write(sys.stdout, harmless(text) + "\n")
-
-
-def tell(text: str) -> None:
-    """A remark or an error, on standard error."""
-    write(sys.stderr, harmless(text) + "\n")

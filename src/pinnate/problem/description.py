@@ -1,7 +1,7 @@
 """The problem as understood, in plain text."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from pinnate.language.tensors import kind
 from pinnate.problem.declarations import Constant
 from pinnate.problem.equations import Equation
 from pinnate.problem.measurements import Series
+from pinnate.problem.placement import lines_on, places_by_line
 
 if TYPE_CHECKING:
     from pinnate.problem.problem import Problem
@@ -24,40 +25,46 @@ MOST_PARTS = 40  # of the boundary, listed one by one
 
 
 def describe(problem: "Problem", scope: Scope, shape: str) -> str:
-    domain, equations = problem.domain, problem.equations
-    own = [equation for equation in equations if equation.source >= 0]
+    domain, places = problem.domain, places_by_line(problem.equations)
+    own = [equation for equation in problem.equations if equation.source >= 0]
     regional = [name for name in scope.definitions if name.startswith("[regions.")]
     sections = {
-        "Coordinates": [_coordinate(c) for c in domain.coordinates] + [f"within {shorten(shape, 200)}"] * bool(shape),
+        "Coordinates": [coordinate_text(c) for c in domain.coordinates]
+        + [f"within {shorten(shape, 200)}"] * bool(shape),
         "Unknowns": [
             f"{unknown.name}({_names(domain, unknown.axes)})" + ", complex" * unknown.is_complex
             for unknown in scope.declared
             if unknown.axes
         ],
-        "Constants to find": [_constant(constant) for constant in problem.constants],
+        "Constants to find": [constant_text(constant) for constant in problem.constants],
         "Definitions": [
             line for name in scope.definitions if name not in regional for line in _definition(name, scope)
         ],
         "Regions": [line for name in regional for line in _definition(name, scope)],
         "Equations": [line for _, parts in groupby(own, lambda e: e.source) for line in _line(domain, list(parts))],
-        "Implied on interfaces": list(dict.fromkeys(e.text for e in equations if e.source < 0)),
-        "Data": [_series(series) for series in problem.data],
-        "Conditions on each face": [*_boundary(problem), *_other_faces(domain, own)],
+        "Implied on interfaces": implied(problem),
+        "Data": [series_text(series) for series in problem.data],
+        "Conditions on each face": [*_boundary(domain, places), *_other_faces(domain, places)],
     }
     blocks = ["\n  ".join([heading, *lines]) for heading, lines in sections.items() if lines]
     return "\n\n".join([problem.title, *blocks] if problem.title else blocks)
+
+
+def implied(problem: "Problem") -> list[str]:
+    """The conditions that join the zones, which the user did not write."""
+    return list(dict.fromkeys(equation.text for equation in problem.equations if equation.source < 0))
 
 
 def _names(domain: Domain, axes: Sequence[int]) -> str:
     return ", ".join(domain.coordinates[axis].name for axis in axes)
 
 
-def _coordinate(c: Coordinate) -> str:
+def coordinate_text(c: Coordinate) -> str:
     kinds = ", time" * c.is_time + ", periodic" * c.periodic + ", parameter" * c.is_parameter
     return f"{c.name} from {c.low:.12g} to {c.high:.12g}{kinds}"
 
 
-def _constant(own: Constant) -> str:
+def constant_text(own: Constant) -> str:
     bounds = [f", at {side} {end:.12g}" for side, end in (("least", own.low), ("most", own.high)) if math.isfinite(end)]
     return f"{own.name}, first guess {own.guess:.12g}{''.join(bounds)}"
 
@@ -95,56 +102,38 @@ def _line(domain: Domain, parts: list[Equation]) -> list[str]:
     return [f"{parts[0].source + 1}. {shorten(parts[0].text, 200)}", "     " + "; ".join(facts)]
 
 
-def _series(series: Series) -> str:
+def series_text(series: Series) -> str:
     facts = [f"{len(series.values):,} values", f"noise {series.noise:.3g}" if series.noise else "noise to be estimated"]
     facts += [f"{series.blanks:,} blank"] * bool(series.blanks)
     facts += [f"columns not used: {shorten(', '.join(series.ignored))}"] * bool(series.ignored)
     return f"{series.label}: {'; '.join(facts)}"
 
 
-def conditions_on(problem: "Problem", part: Place) -> dict[int, bool]:
-    """The user's lines that hold on a part of the boundary, by number, each with whether it holds on all of it."""
-    x, held = part.sample(128)[0], dict[int, list[Place]]()
-    for equation in problem.equations:
-        if equation.source >= 0 and not equation.place.is_interior:
-            held.setdefault(equation.source + 1, []).append(equation.place)
-    reached = {
-        number: [any(own) for own in zip(*(p.contains(x) for p in places), strict=True)]
-        for number, places in held.items()
-    }
-    small = {
-        n
-        for n, places in held.items()
-        for p in places
-        for own in p.patches
-        if own.dimension == part.patches[0].dimension and part.contains(Place((own,)).sample(8)[0]).any()
-    }
-    return {number: all(own) for number, own in reached.items() if any(own) or number in small}
+def _numbered(lines: Mapping[int, bool]) -> str:
+    numbers = [f"{number}" + " (in part)" * (not is_whole) for number, is_whole in lines.items()]
+    return f"equation{'s' * (len(numbers) > 1)} {', '.join(numbers)}" if numbers else ""
 
 
-def _listed(sources: dict[int, bool]) -> list[str]:
-    return [f"equation {source}" + " (in part)" * (not whole) for source, whole in sources.items()]
-
-
-def _boundary(problem: "Problem") -> Iterator[str]:
-    parts = problem.domain.boundary_parts()
-    sources = {
-        words: conditions_on(problem, part)
-        for words, part in parts[: MOST_PARTS if len(problem.equations) < 200 else 0]
-    }
-    yield from (f"{words}: {', '.join(_listed(own)) or 'none'}" for words, own in sources.items())
-    if len(parts) > len(sources):
-        yield f"and {len(parts) - len(sources):,} more parts"
-    faces = [equation.place for equation in problem.equations if not equation.place.is_interior]
-    bare = [words for words, _ in problem.domain.uncovered(faces) if sources.get(words, True)]
+def _boundary(domain: Domain, places: Mapping[int, Place]) -> Iterator[str]:
+    """Each part with its lines; and then what has none, unless that is a whole part already listed."""
+    parts = domain.boundary_parts()
+    listed = parts[:MOST_PARTS]
+    lines = lines_on([part.patches[0] for _, part in listed], places)
+    held = {words: own for (words, _), own in zip(listed, lines, strict=True)}
+    yield from (f"{words}: {_numbered(own) or 'none'}" for words, own in held.items())
+    if len(parts) > len(listed):
+        yield f"and {len(parts) - len(listed):,} more parts"
+    bare = [words for words, _ in domain.uncovered(places.values()) if held.get(words, True)]
     yield from (f"no condition on {words}" for words in bare[:MOST_PARTS])
+    if len(bare) > MOST_PARTS:
+        yield f"and none on {len(bare) - MOST_PARTS:,} more parts"
 
 
-def _other_faces(domain: Domain, equations: Sequence[Equation]) -> Iterator[str]:
+def _other_faces(domain: Domain, places: Mapping[int, Place]) -> Iterator[str]:
     """The ends of time and of periodic coordinates."""
     for axis, c in enumerate(domain.coordinates):
         for end in (c.low, c.high) if c.periodic or c.is_time else ():
-            faces = [e for e in equations if any(patch.fixed == ((axis, end),) for patch in e.place.patches)]
-            listed = [f"equation {source + 1}" for source in dict.fromkeys(e.source for e in faces)]
-            if listed or not (c.is_time and end == c.high):
-                yield f"{c.name} = {end:.12g}: {', '.join(['periodic'] * c.periodic + listed) or 'none'}"
+            lines = {n: True for n, place in places.items() if any(p.fixed == ((axis, end),) for p in place.patches)}
+            if lines or not (c.is_time and end == c.high):
+                facts = ["periodic"] * c.periodic + [_numbered(lines)] * bool(lines)
+                yield f"{c.name} = {end:.12g}: {', '.join(facts) or 'none'}"

@@ -2,7 +2,9 @@
 
 import dataclasses
 import os
-from typing import Any
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +13,10 @@ from pinnate.fields import Field
 from pinnate.problem import Problem, Settings
 from pinnate.results import storage
 from pinnate.results.evaluation import evaluate
+from pinnate.results.report import summary, write_report
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +43,9 @@ class Solution:
         errors = ", ".join(f"{name} {error:.1e}" for name, error in self.error_estimate.items())
         return f"<Solution: {self.status} in {self.seconds:.1f} s; estimated error {errors}>"
 
+    def _repr_html_(self) -> str:
+        return summary(self)
+
     def evaluate(self, expression: str, /, **at: ArrayLike) -> np.ndarray:
         """Any expression of the problem's language at the given coordinates, which broadcast; NaN outside the domain.
 
@@ -44,6 +53,48 @@ class Solution:
         depend on may be left out.
         """
         return evaluate(self.problem, self.field, expression, at)
+
+    def plot(
+        self,
+        /,
+        *expressions: str,
+        kind: str = "value",
+        ax: "Axes | None" = None,
+        path: str | os.PathLike[str] | None = None,
+        **at: float,
+    ) -> Any:
+        """Draw the unknowns, or any expressions, with some coordinates fixed if you wish.
+
+        `kind` is "value", "error", "residual", "data" or "history". `path` names a .png, .svg or .pdf to write, or a
+        .gif to animate. Returns a Matplotlib `Figure`; or, given `ax`, draws on that and returns it.
+        """
+        from pinnate.results.pictures.plot import plot
+
+        return plot(self, expressions, kind, at, ax, path)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML page with the problem, the outcome and the pictures."""
+        write_report(self, path)
+
+    def export(
+        self, path: str | os.PathLike[str], expressions: str | Sequence[str] | None = None, **options: Any
+    ) -> list[Path]:
+        """Write a .vtu, .pvd, .nc, .csv or .onnx file, and return the files written. The options are `at` and `grid`."""
+        from pinnate.results import exports
+
+        return exports.export(self, path, expressions, **options)
+
+    def to_xarray(self, expressions: str | Sequence[str] | None = None, **options: Any) -> Any:
+        """An `xarray.Dataset` on an even grid, with NaN outside the shape. The options are `at` and `grid`."""
+        from pinnate.results import exports
+
+        return exports.to_xarray(self, expressions, **options)
+
+    def function(self, expression: str) -> Callable[..., Any]:
+        """An expression as a JAX function of the coordinates, which you can `jit`, `vmap` and differentiate."""
+        from pinnate.results import exports
+
+        return exports.function(self, expression)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.pinn` file. If that fails, any file that was there stays whole."""

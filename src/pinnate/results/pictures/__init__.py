@@ -1,0 +1,1 @@
+"""Pictures of solutions and of problems. Importing this package imports Matplotlib."""
