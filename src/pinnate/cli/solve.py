@@ -89,16 +89,10 @@ def _require_writable(output: Path, file: Path) -> None:
 
 
 def _best_solution(problem: "pinnate.Problem", settings: dict[str, Any], quiet: bool) -> "pinnate.Solution":
-    from pinnate.cli.progress import Progress
-
-    displays = [] if quiet else [Progress(problem)]
     try:
-        return pinnate.solve(problem, observers=displays, **settings)
+        return pinnate.solve(problem, progress=not quiet, **settings)
     except pinnate.NotConverged as short:
         return short.solution
-    finally:
-        for display in displays:
-            display.clear()
 
 
 def _save(solution: "pinnate.Solution", output: Path) -> None:

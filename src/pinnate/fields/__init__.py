@@ -5,6 +5,7 @@ from pinnate.fields.constants import Constants
 from pinnate.fields.field import Field, Sum
 from pinnate.fields.local import LocalField
 from pinnate.fields.neural import NetworkField, TangentField
+from pinnate.fields.poles import Poles
 from pinnate.fields.spectral import Modes, SpectralField, lowest_degrees
 from pinnate.fields.windows import Windows
 
@@ -16,6 +17,7 @@ __all__ = [
     "LocalField",
     "Modes",
     "NetworkField",
+    "Poles",
     "SpectralField",
     "Sum",
     "TangentField",

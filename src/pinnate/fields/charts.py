@@ -6,9 +6,9 @@ The functions of a family are listed from the likeliest on. Their order and thei
 import itertools
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -31,6 +31,20 @@ class Chart(ABC):
     def functions(self, x: np.ndarray, streams: Streams, count: int) -> Jet:
         """The jet of the first `count` functions, with entries of shape (points, count)."""
 
+    @property
+    @abstractmethod
+    def _terms(self) -> np.ndarray:
+        """A row of numbers for each function. The first is its level: about the power of the radius that it mends."""
+
+    def count(self, level: float) -> int:
+        """How many functions there are up to a level."""
+        return int(np.searchsorted(self._terms[:, 0], level, "right"))
+
+    def _complex_terms(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct complex functions behind the first `count`, and where each of those is among their parts."""
+        distinct, which = np.unique(self._terms[:count, 1:-1], axis=0, return_inverse=True)
+        return distinct.T, which.ravel() + len(distinct) * self._terms[:count, -1].astype(int)
+
     def radius(self, x: np.ndarray) -> np.ndarray:
         """The distance from the singular point or line, in local coordinates."""
         return np.linalg.norm((x[:, self.axes] - self.position) @ np.transpose(self.frame[: self.rank]), axis=1) + TINY
@@ -40,10 +54,9 @@ class Chart(ABC):
         """How many of the local coordinates measure that distance."""
         return 2
 
-    def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
-        """For each axis, one over the length on which the functions vary."""
-        slopes, radius = np.linalg.norm(self.frame[: self.rank], axis=0), self.radius(x)
-        return {axis: 0.5 * slope / radius for axis, slope in zip(self.axes, slopes, strict=True)}
+    def rate(self, x: np.ndarray) -> np.ndarray:
+        """One over the length on which the functions vary."""
+        return 0.5 * np.linalg.norm(self.frame[0]) / self.radius(x)
 
     def _local(self, x: np.ndarray, streams: Streams) -> list[Jet]:
         values = (x[:, self.axes] - self.position) @ np.transpose(self.frame)
@@ -57,29 +70,45 @@ class Chart(ABC):
 class Wedge(Chart):
     """A corner, or an edge in three dimensions, with a branch cut outside the domain from z = 0 to z = -1.
 
-    The functions are polynomials in w^`power`, where w = z / (z + 1), which hold every harmonic singular term of this
-    angle and come very close to those of any other exponent. Factors of conj(w) / w extend them to other operators.
-    With `shift` they are all divided by w, as a pressure is beside a velocity.
+    The functions are powers of w = z / (z + 1): the corner's own `exponents`, these raised by whole numbers, and whole
+    powers with a logarithm. Up to `turns` factors of conj(z) / z belong to the leading terms, and of either sign if it
+    is negative. With `shift` they are all divided by z, as a pressure is beside a velocity.
     """
 
-    power: float
+    exponents: tuple[tuple[float, float], ...]  # real and imaginary parts
+    turns: int
     top: float  # the largest |w| in the domain
     shift: int = 0
+
+    @cached_property
+    def _terms(self) -> np.ndarray:
+        """Columns: the level, the exponent's two parts, the turns, the logarithms, the degree along an edge, the part."""
+        own = 0 if self.shift else abs(self.turns)
+        roots = [(re, sign * im, 0, 0.0) for re, im in self.exponents for sign in (1, -1)]
+        # Logarithms beside the first exponent make up for an error in it. Poles at the cut's end bridge a gap.
+        roots += [(re, im, 1, 3.0) for re, im in self.exponents[:1]] + [(1.0, 0.0, 1, 0.2)]
+        roots += [(1.0, 0.0, 0, 1.5)] * (self.top > 1)
+        terms = {(0.0, 0.0, 0, 1 - self.shift, 0, 1): 1.2}  # the angle, which is a jump in a stated value
+        terms |= {(0.0, 0.0, turn, 0, 0, part): 1.2 for turn in range(1 - self.shift, own + 1) for part in (0, 1)}
+        lengths = range(12 if len(self.frame) > 2 else 1)
+        for (re, im, logs, extra), rise, length in itertools.product(roots, range(8), lengths):
+            for turn, part in itertools.product(range(min(self.turns, 0), own + rise + 1), (0, 1)):
+                key = round(re + rise, 8), round(im, 8) + 0.0, turn, logs, length, part
+                level = re + rise + extra + max(turn - own, 0) + 0.4 * length
+                terms[key] = min(level, terms.get(key, level))
+        return _ranked(terms)
 
     def functions(self, x: np.ndarray, streams: Streams, count: int) -> Jet:
         along, across, *axial = self._local(x, streams)
         z = add(along, scaled(across, 1j))
         z[0] = z[0] + TINY
-        w = streams.multiply(z, composed(streams, power_series(-1), add(z, streams.constant(1))))
-        log = composed(streams, log_series, scaled(w, 1 / self.top))
-        root = composed(streams, exp_series, scaled(log, self.power))
-        degree, turns, logs, length, imaginary = _wedge_terms(self.power, bool(axial), self.shift)[:count].T
-        # Powers about the middle of the sector that the root fills are far better conditioned than those about its tip.
-        jet = _monomials(streams, scaled(add(root, streams.constant(-0.6)), 1.4), np.maximum(degree - 1, 0))
-        exponent = add(scaled(log, (degree > 0) * self.power - self.shift - turns), scaled(_conjugate(log), turns))
-        jet = streams.multiply(jet, composed(streams, exp_series, exponent))
-        jet = streams.multiply(jet, _monomials(streams, scaled(log, 0.3), logs))
-        return _parts(_with_axial(streams, jet, axial, length), imaginary)
+        (re, im, turns, logs, length), columns = self._complex_terms(count)
+        radial, beyond = (composed(streams, log_series, own) for own in (z, add(z, streams.constant(1))))
+        log = add(radial, scaled(beyond, -1), streams.constant(-math.log(self.top)))
+        powers = np.array([re + 1j * im, -self.shift - turns, turns])
+        exponent = [np.concatenate([a, b, b.conjugate()], axis=1) @ powers for a, b in zip(log, radial, strict=True)]
+        jet = streams.multiply(composed(streams, exp_series, exponent), _monomials(streams, scaled(log, 0.5), logs))
+        return _parts(_with_axial(streams, jet, axial, length), columns)
 
 
 @dataclass(frozen=True)
@@ -93,34 +122,26 @@ class Cavity(Chart):
     def rank(self) -> int:
         return 2 + self.is_ball
 
+    @property
+    def _terms(self) -> np.ndarray:
+        return _cavity_terms(len(self.frame) > 2, self.is_ball)
+
     def functions(self, x: np.ndarray, streams: Streams, count: int) -> Jet:
         local = self._local(x, streams)
         square = add(*(streams.multiply(own, own) for own in local[: self.rank]))
         square[0] = np.maximum(square[0], 0.25)  # another zone may fill the hole
         inverse, log = composed(streams, power_series(-0.5), square), scaled(composed(streams, log_series, square), 0.5)
-        waves, length, decay, logs, imaginary = _cavity_terms(len(local) > 2, self.is_ball)[:count].T
+        (waves, length, decay, logs), columns = self._complex_terms(count)
         jet = _monomials(streams, streams.multiply(add(local[0], scaled(local[1], 1j)), inverse), waves)
         radial = scaled(composed(streams, exp_series, scaled(log, -decay)), self.reach ** np.minimum(decay, 0.0))
         jet = streams.multiply(jet, streams.multiply(radial, _monomials(streams, scaled(log, 0.5), logs)))
         axial = [streams.multiply(own, inverse) if self.is_ball else own for own in local[2:]]
-        return _parts(_with_axial(streams, jet, axial, length), imaginary)
-
-
-@cache
-def _wedge_terms(power: float, is_edge: bool, shift: int) -> np.ndarray:
-    """Rows of: the degree in the root, the turns, the power of the logarithm, the degree along an edge, and the part."""
-    terms = {}
-    for degree, turns, logs, length in itertools.product(range(25), range(-6, 9), (0, 1), range(1 + 15 * is_edge)):
-        cost = power * degree + (turns if turns > 0 else -2 * turns) + 1.5 * logs + 0.7 * length + 1.2 * (not degree)
-        # Of degree zero only what is bounded: the angle itself, which is a jump in a stated value, and its waves.
-        parts = (0, 1) if degree else () if shift else (1,) if logs and not turns else (0, 1) * (turns > 0 and not logs)
-        terms |= {(degree, turns, logs, length, part): cost - 1.5 * (logs and not degree) for part in parts}
-    return np.array(sorted(terms, key=terms.__getitem__)[:MOST_FUNCTIONS])
+        return _parts(_with_axial(streams, jet, axial, length), columns)
 
 
 @cache
 def _cavity_terms(has_third: bool, is_ball: bool) -> np.ndarray:
-    """Rows of: the waves round it, the degree along the third axis, the decay, the power of the logarithm, the part."""
+    """Columns: the level, the waves round it, the degree along the third axis, the decay, the power of the logarithm, the part."""
     terms = {}
     for waves, length in itertools.product(range(30), range(1 + 15 * has_third)):
         order = waves + length * is_ball
@@ -130,13 +151,18 @@ def _cavity_terms(has_third: bool, is_ball: bool) -> np.ndarray:
         if not is_ball:  # a source in the plane, and what a lower term of the equation makes of it
             radial |= {(-order - 2 * k, 1): 2.5 * (order + 1.5 * k) for k in range(4)}
         for (decay, logs), cost in radial.items():
-            terms |= {(waves, length, decay, logs, part): base + cost for part in range(1 + (waves > 0))}
-    return np.array(sorted(terms, key=terms.__getitem__)[:MOST_FUNCTIONS])
+            terms |= {(waves, length, decay, logs, part): 0.4 * (base + cost) for part in range(1 + (waves > 0))}
+    return _ranked(terms)
+
+
+def _ranked(terms: Mapping[tuple[float, ...], float]) -> np.ndarray:
+    return np.array(sorted((round(level, 6), *key) for key, level in terms.items())[:MOST_FUNCTIONS])
 
 
 def _monomials(streams: Streams, jet: Jet, degrees: np.ndarray) -> Jet:
     if not degrees.any():
         return streams.constant(1)
+    degrees = degrees.astype(int)
     powers = np.cumprod(np.column_stack([np.ones_like(jet[0]), np.repeat(jet[0], degrees.max(), axis=1)]), axis=1)
     series = [
         powers[:, np.maximum(degrees - k, 0)] * [math.comb(degree, k) for degree in degrees]
@@ -149,9 +175,6 @@ def _with_axial(streams: Streams, jet: Jet, axial: list[Jet], degrees: np.ndarra
     return streams.multiply(jet, _monomials(streams, axial[0], degrees)) if axial else jet
 
 
-def _conjugate(jet: Jet) -> Jet:
-    return [np.conj(entry) if isinstance(entry, np.ndarray) else entry for entry in jet]
-
-
-def _parts(jet: Jet, imaginary: np.ndarray) -> list[Any]:
-    return [np.broadcast_to(np.where(imaginary, np.imag(entry), np.real(entry)), jet[0].shape) for entry in jet]
+def _parts(jet: Jet, columns: np.ndarray) -> Jet:
+    filled = (np.broadcast_to(entry, jet[0].shape) for entry in jet)
+    return [np.concatenate([np.real(entry), np.imag(entry)], axis=1)[:, columns] for entry in filled]

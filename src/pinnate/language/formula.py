@@ -90,7 +90,7 @@ class Formula:
 
         Under an integral they have further axes in front, as have the reads there and the slopes by them.
         """
-        x = np.asarray(x, np.float64)
+        x = x.astype(np.float64, copy=False)
         known = at_points(self._point_steps, x, normal, nodes=self.nodes)
         return tuple(_spread(known[node], len(x)).astype(np.float64) for node in self._coefficients)
 
@@ -107,8 +107,9 @@ class Formula:
 
     def __call__(self, x: np.ndarray, values: Sequence[Array] = (), normal: np.ndarray | None = None) -> np.ndarray:
         """The value at each point, of shape (n,), in NumPy and with no warnings."""
-        known = at_points(walk([self.node]), np.asarray(x, np.float64), normal, self._leaves, values, self.nodes)
-        return np.array(_spread(known[self.node], len(x)))
+        x = x.astype(np.float64, copy=False)
+        known = at_points(walk([self.node]), x, normal, self._leaves, values, self.nodes)
+        return _spread(known[self.node], len(x)).copy()
 
     def _run(
         self, xp: Any, steps: list[Node], coefficients: Sequence[Array], values: Sequence[Array]

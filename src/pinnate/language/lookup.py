@@ -71,7 +71,7 @@ class Lookup:
         return self._interpolant.evaluate(xp, xp.broadcast_arrays(*(xp.asarray(a, dtype) for a in args)), self.orders)
 
     def covers(self, args: Sequence[Array]) -> np.ndarray:
-        return self._interpolant.covers(np.broadcast_arrays(*(np.asarray(a) * 1.0 for a in args)))
+        return self._interpolant.covers(np.broadcast_arrays(*(np.multiply(a, 1.0) for a in args)))
 
 
 def _distinct(name: str, points: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -122,7 +122,7 @@ class _Grid:
         return 2 * self.cubic - max(orders)
 
     def covers(self, args: Sequence[np.ndarray]) -> np.ndarray:
-        return np.logical_and.reduce(list(map(_within, args, self.knots)))
+        return np.stack(list(map(_within, args, self.knots))).all(axis=0)
 
     def evaluate(self, xp: Any, args: Sequence[Array], orders: Sequence[int]) -> Array:
         data = xp.asarray(self.data, args[0].dtype)

@@ -24,6 +24,7 @@ from pinnate.problem.keys import read_keys, read_toml
 from pinnate.problem.measurements import Series, read_series
 from pinnate.problem.record import recorded, restored
 from pinnate.problem.settings import quoted
+from pinnate.problem.statement import statement
 from pinnate.problem.values import check_guess
 from pinnate.problem.zones import Partition
 
@@ -98,6 +99,9 @@ class Problem:
 
     def __repr__(self) -> str:
         return f"<Problem {self.title!r}: {', '.join(self.unknowns)} of {', '.join(c.name for c in self.coordinates)}>"
+
+    def _repr_html_(self) -> str:
+        return statement(self)
 
     @cached_property
     def equations(self) -> tuple[Equation, ...]:

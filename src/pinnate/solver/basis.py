@@ -1,6 +1,6 @@
 """The linear field in which the error is sought."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,6 +10,7 @@ from pinnate.geometry import Patch
 from pinnate.problem import Problem
 from pinnate.residuals import Points
 from pinnate.solver.enrichment import local_fields
+from pinnate.solver.poles import Shore
 from pinnate.solver.scales import Scales
 from pinnate.solver.start import constants_field, networks_of
 
@@ -19,7 +20,15 @@ LEAST_REACH = 6.0  # no axis is taken for constant: the error may vary along it 
 Reach = dict[int | None, np.ndarray]
 
 
-def error_basis(problem: Problem, network: Sum, scales: Scales, reach: Reach, modes: int, tangents: int) -> Sum:
+def error_basis(
+    problem: Problem,
+    network: Sum,
+    scales: Scales,
+    reach: Reach,
+    modes: int,
+    tangents: int,
+    shores: Sequence[Shore] = (),
+) -> Sum:
     """The networks' tangent features, which follow sharp fronts, and `modes` global ones, which are exact for smooth
     errors and owe nothing to the network. Its weights are zero."""
     parts: list[Field] = []
@@ -35,7 +44,8 @@ def error_basis(problem: Problem, network: Sum, scales: Scales, reach: Reach, mo
         tangent = part.tangent(tangents)
         parts += [tangent] * (len(tangent.weights) <= tangents)
         parts.append(SpectralField(along, degrees, spread, np.zeros(outputs * len(degrees))))
-    parts += local_fields(problem, scales, scales.enrichments, locals_for(scales, modes))
+    parts += local_fields(scales, scales.enrichments, 1.3 + modes**0.5 / 7, 2 * modes)
+    parts += [own for shore in shores for own in shore.fields(modes)]
     return Sum((*parts, *constants_field(scales, 0 * scales.offset)))
 
 
@@ -44,11 +54,6 @@ def _ranges(problem: Problem, part: NetworkField) -> list[list[float]]:
     extent = problem.home(int(part.feeds.argmax())).extent
     ends = [(c.low, c.high) if c.periodic else extent[:, axis] for axis, c in enumerate(problem.coordinates)]
     return np.transpose([ends[axis] for axis in part.inputs.axes]).tolist()
-
-
-def locals_for(scales: Scales, modes: float) -> float:
-    """How many singular functions each corner or hole gets beside so many modes."""
-    return max(min(0.7 * modes**0.75, 1.5 * modes / max(len(scales.enrichments), 1)), 6)
 
 
 def reach_of(problem: Problem, field: Field, scales: Scales, level: float, rng: np.random.Generator) -> Reach:

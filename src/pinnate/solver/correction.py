@@ -100,11 +100,13 @@ def measure(
     doubts = method.doubts(held_out)
     training.clock.check()
     sample = draw_inside(problem, NORM_POINTS, rng, focus, training.landmarks)
-    weakest = method.weakest(Mass(scales, targets.components, basis, sample), held_out)
+    mass = Mass(scales, targets.components, basis, sample)
+    weakest = method.weakest(mass, held_out)
     mode, gain = weakest.weights, weakest.gain
     changes = [zero, newton, fit.weights, NUDGE * mode, *(fit.weights + doubt for doubt in doubts)]
     now, linearly, better, nudged, *others = targets.values(field, basis, changes, sample)
-    evidence, smooth = {}, is_smooth(held_out, first, [newton, 3 * worst_share(gain) * gain * after * mode])
+    moves, pull = [newton, 3 * worst_share(gain) * gain * after * mode], mass.norm(newton) / gain if problem.data else 0
+    evidence, smooth = {}, is_smooth(held_out, first, moves, pull)
     missed, kicked = mismatch(held_out, left.residual), impulse(problem, scales, basis, held_out, left.residual)
     for name in now:
         natural = targets.natural_scale(name, scales, sample)

@@ -62,12 +62,15 @@ def worst_share(gain: float) -> float:
     return float(np.clip(WORST_SHARES[1] * PLAIN_GAIN / gain, *WORST_SHARES))
 
 
-def is_smooth(residuals: Residuals, start: Iterate, moves: Sequence[np.ndarray]) -> bool:
-    """Whether no switch depends on the unknowns, and the residual is close to linear along each move from `start`."""
+def is_smooth(residuals: Residuals, start: Iterate, moves: Sequence[np.ndarray], pull: float) -> bool:
+    """Whether no switch depends on the unknowns, and the residual is close to linear along each move from `start`.
+
+    `pull` is the residual that would move the solution as far as the data do.
+    """
     formulas = [term.formula for term in residuals.loss.terms if not term.formula.linear]
     if any(node.degree and node.op in SWITCHES for formula in formulas for node in walk([formula.node])):
         return False
-    if not formulas or (size := residuals.mean_size(start.residual)) < 1e-10:
+    if not formulas or (size := residuals.mean_size(start.residual) + pull) < 1e-10:
         return True
     ends = ([residuals.residual(start.weights + share * move) for share in (0.5, 1)] for move in moves)
     return all(residuals.mean_size(start.residual - 2 * half + whole) < MOST_BEND * size for half, whole in ends)

@@ -105,7 +105,7 @@ class Inversion:
                 for gram, *rest in zip((best.equations, best.data, best.roughness), gradients, losses, strict=True)
             )
             variance = fit.level**2 / fit.count if stated else misfit / (fit.count - self.freedom)
-            floor = (NOISE_FLOOR**2 * left) / fit.count
+            floor = max(NOISE_FLOOR**2 * left, 1e-4 * losses[0]) / fit.count
             wanted = max(variance, floor) * max(self.freedom - len(self.indices), 1) / rough
             self.is_exact = not stated and (variance < floor or wanted < LEAST_SMOOTHING)
             wanted = float(np.clip(wanted, LEAST_SMOOTHING, 1))

@@ -59,6 +59,8 @@ class Ladder:
         components = max(1, sum(len(component.axes) == len(problem.coordinates) for component in problem.components))
         tangents = sum(len(part.weights) for part in networks_of(network))
         tangents = tangents if tangents < 6000 else 1000
+        if training.leans_on_shape and self.last is None:  # the network has learnt too little yet to be worth following
+            tangents = min(tangents, 100)
         first = min(FIRST_MODES[len(problem.coordinates) > 1], 1500 // components)
         modes = max(first, ((budget / 15) ** (1 / 3) - tangents) / components / 2 * (self.last is not None), 12)
         terms = scaled_terms(problem, training.scales)  # without the user's loss weights, which could hide a term
@@ -67,7 +69,7 @@ class Ladder:
         while tangents + components * modes <= MOST_BASIS:
             started = training.clock.seconds
             reach = reach_of(problem, field, training.scales, level, self._rng)
-            basis = error_basis(problem, network, training.scales, reach, int(modes), tangents)
+            basis = error_basis(problem, network, training.scales, reach, int(modes), tangents, training.shores)
             if len(basis.weights) > MOST_BASIS or (found := self.measure(terms, field, basis, focus)) is None:
                 break
             rungs.append(rung := self._judge(found, basis, corrections))
@@ -98,6 +100,8 @@ class Ladder:
         ahead = 2 * self.targets.shortfall(found.relative("hidden"))  # about the shortfall of the next rung
         # A steep fall means that the error is smooth, and then each further rung gains as much again.
         steep = found.fall < (0.3 if rung.corrections else 0.05 if self.training.problem.linear else 0.01)
+        # On a shape the singular functions and the poles do what a network would take very long to.
+        steep |= self.training.leans_on_shape and found.fall < 0.7
         # A correction towards the data need not lower the equations' residual, and its weights may still be moving.
         if found.report and rung.corrections < 8 and (ahead < 0.2 * rung.shortfall or not found.report.settled):
             return True

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pinnate.errors import ProblemError
 from pinnate.geometry import Place
-from pinnate.hardware import Hardware, choose_hardware
+from pinnate.hardware import HOST, Hardware, choose_hardware
 from pinnate.language.source import did_you_mean, shorten
 from pinnate.networks import ACTIVATIONS, NETWORKS
 from pinnate.optimizers import OPTIMIZERS
@@ -15,6 +15,7 @@ KINDS = ("interior", "initial", "boundary")
 STEPS_IN_A_SEQUENCE = 1000  # for each optimiser but the last, unless the user says
 MOST_WEIGHTS = 50_000_000
 MOST_POINTS = 10_000_000
+ONE_SOLVE_ABOVE = 4e10  # flops; the processor does fewer sooner than they are compiled for a GPU
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class Plan:
     def hardware(self, work: float = 0.0) -> Hardware:
         """Where to run, once the work done and that just ahead come to so many flops."""
         return choose_hardware(self.device, work)
+
+    def hardware_for_one(self, done: float, ahead: float) -> Hardware:
+        """The same for a single linear solve, whose kernels no other will use."""
+        return self.hardware(done + ahead) if ahead > ONE_SOLVE_ABOVE else HOST
 
     @property
     def automatic(self) -> bool:

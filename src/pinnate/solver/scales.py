@@ -21,6 +21,9 @@ PROBE_POINTS = 512
 CONDITION_WEIGHT = 3.0  # a mismatch in a condition harms the answer more than a rough residual inside
 # Dividing by the full local rate would let a point source hide in a corner; by none, the loss would have no integral.
 SHARPNESS_POWER = 0.65
+# At a corner, residuals are weighed as in a Sobolev norm of this order above the energy's. Any at all keeps a point
+# source from hiding there, and less than the first exponent keeps the singular functions' own norms finite.
+EXCESS = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,26 +51,48 @@ class Scales:
         """By component and axis."""
         return np.array([2 / np.ptp(self.problem.home(c).extent, axis=0) for c in range(len(self.scale))])
 
+    @cached_property
+    def spatial_orders(self) -> np.ndarray:
+        """The highest derivative in space of each component in the equations of the interior."""
+        problem, orders = self.problem, np.zeros(len(self.scale), int)
+        for read in (read for e in problem.equations if e.place.is_interior for read in e.formula.reads):
+            orders[read.component] = max(orders[read.component], self._spatial(read))
+        return orders
+
+    @cached_property
+    def steepness(self) -> np.ndarray:
+        """One for a component of first order beside those of second, which is like their slope; otherwise zero."""
+        return ((self.spatial_orders == 1) & (self.spatial_orders.max() > 1)).astype(int)
+
+    def _spatial(self, read: Read) -> int:
+        return sum(order for order, c in zip(read.orders, self.problem.coordinates, strict=True) if c.is_space)
+
     def sizes(self, reads: Sequence[Read], points: Points) -> np.ndarray:
         """The usual size of each read at each point."""
-        sizes, local = np.ones((len(reads), len(points))), cache(partial(self._local_rates, points))
+        sizes, local = np.ones((len(reads), len(points))), dict[int, np.ndarray]()
+        for axis, own in (pair for feature in self.features for pair in feature.rates(points.x).items()):
+            local[axis] = np.maximum(local.get(axis, 0.0), own)
+        nearness = cache(partial(self._nearness, points))
         for size, read in zip(sizes, reads, strict=True):
-            rate, axes = self.rate[read.component], np.flatnonzero(read.orders).tolist()
-            in_space = any(self.problem.coordinates[axis].is_space for axis in axes)
-            size *= (
-                self.scale[read.component] * math.prod(rate**read.orders) * self.evenness[read.component] ** in_space
-            )
-            for axis in () if any(position.node.bound for _, position in read.at) else axes:
-                if (own := local(self.problem.components[read.component].zone).get(axis)) is not None:
-                    size *= np.maximum(own / rate[axis], 1) ** (SHARPNESS_POWER * read.orders[axis])
+            c, spatial = read.component, self._spatial(read)
+            size *= self.scale[c] * math.prod(self.rate[c] ** read.orders) * self.evenness[c] ** bool(spatial)
+            if any(position.node.bound for _, position in read.at) or not read.axes:
+                continue
+            for axis, own in local.items():
+                size *= np.maximum(own / self.rate[c, axis], 1) ** (SHARPNESS_POWER * read.orders[axis])
+            energy = 0 if self.steepness[c] else (self.spatial_orders[c] + 1) // 2
+            if self.enrichments and (power := spatial - energy - EXCESS + 0.5 * (points.normal is not None)) > 0:
+                size *= nearness(c) ** power
         return sizes
 
-    def _local_rates(self, points: Points, zone: int | None) -> dict[int, np.ndarray]:
-        rates: dict[int, np.ndarray] = {}
-        for own in (*self.features, *(own.chart for own in self.enrichments if own.zone == zone)):
-            for axis, rate in own.rates(points.x).items():
-                rates[axis] = np.maximum(rates.get(axis, 0.0), rate)
-        return rates
+    def _nearness(self, points: Points, component: int) -> np.ndarray:
+        """The domain's size over the distance from the nearest singular corner or hole, and at least one."""
+        nearness = np.ones(len(points))
+        for own in self.enrichments:
+            if own.zone == self.problem.components[component].zone:
+                rate = self.rate[component, own.chart.axes].min()
+                nearness = np.maximum(nearness, own.chart.rate(points.x) / rate)
+        return nearness
 
     def slopes(self, formula: Formula, points: Points, constants: bool = False) -> np.ndarray:
         """How much the formula changes with each read over that read's size, in the shape (reads, points).

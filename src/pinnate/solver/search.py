@@ -32,7 +32,8 @@ class Search:
         self.idle = 0  # rounds in a row that did not lower the error much
         self.lost = 0  # rounds in a row that ended far from any solution
         self._exhausted = False
-        self._steps, self._loss, self._enough = FIRST_ROUND, math.inf, min(targets.tol.values())
+        self._steps = FIRST_ROUND // (2 if training.leans_on_shape else 1)
+        self._loss, self._enough = math.inf, min(targets.tol.values())
         self._rescaled = self._continued = self._restarts = 0
         self._shortfall = math.inf
         self._rung: Rung | None = None

@@ -15,6 +15,7 @@ from pinnate.solver.findings import found_values
 from pinnate.solver.march import March
 from pinnate.solver.observers import Clock, History, Observer, OutOfTime
 from pinnate.solver.plan import make_plan
+from pinnate.solver.progress import showing
 from pinnate.solver.search import Search
 from pinnate.solver.targets import Targets
 from pinnate.solver.training import Training
@@ -23,9 +24,15 @@ from pinnate.solver.windows import time_axis
 
 
 def solve(
-    problem: Problem | str | os.PathLike[str], *, observers: Sequence[Observer] = (), **settings: Any
+    problem: Problem | str | os.PathLike[str],
+    *,
+    observers: Sequence[Observer] = (),
+    progress: bool | None = None,
+    **settings: Any,
 ) -> Solution:
     """Solve a problem, or a problem file, to its tolerance. The keywords are the keys of `[solver]`.
+
+    `progress` is shown in a notebook or on a terminal; True shows it anywhere, and False nowhere.
 
     Raises `ProblemError` for bad input, and `NotConverged`, which holds the best result, unless it converges.
     """
@@ -40,8 +47,8 @@ def solve(
     axis = time_axis(problem) if plan.free else None
     march: March | None = None
     stop: BaseException | None = None
-    with own_threads(), np.errstate(all="ignore"):
-        search = Search(Training(problem, plan, [history, *observers], clock), targets, chosen.correct)
+    with own_threads(), np.errstate(all="ignore"), showing(problem, progress) as displays:
+        search = Search(Training(problem, plan, [history, *displays, *observers], clock), targets, chosen.correct)
         try:
             while not search.done and not (march and march.done):
                 search.round()

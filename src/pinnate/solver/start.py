@@ -12,7 +12,7 @@ from pinnate.solver.enrichment import local_fields
 from pinnate.solver.plan import Plan
 from pinnate.solver.scales import Enrichment, Scales
 
-TRAINED_LOCALS = 24, 240  # singular functions for each component: at one corner or hole, and at all
+TRAINED_LOCALS = 2.1, 200  # the level of the singular functions, and the most for each unknown
 
 
 def first_field(problem: Problem, plan: Plan, scales: Scales, rng: np.random.Generator) -> Sum:
@@ -55,8 +55,7 @@ def _concerns(feature: Feature, ranges: Mapping[int, Sequence[float]]) -> bool:
 
 
 def trained_locals(scales: Scales, enrichments: Sequence[Enrichment]) -> list[LocalField]:
-    each = np.clip(TRAINED_LOCALS[1] / max(len(scales.enrichments), 1), 5, TRAINED_LOCALS[0])
-    return local_fields(scales.problem, scales, enrichments, each)
+    return local_fields(scales, enrichments, *TRAINED_LOCALS)
 
 
 def constants_field(scales: Scales, offset: np.ndarray) -> list[Constants]:

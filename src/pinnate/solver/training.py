@@ -25,6 +25,7 @@ from pinnate.solver.guesses import follow_guesses, matched_constants
 from pinnate.solver.landmarks import Peak, cloud, find_landmarks
 from pinnate.solver.observers import Clock, Observer, Step
 from pinnate.solver.plan import Plan, Stage, names_of
+from pinnate.solver.poles import Shore
 from pinnate.solver.scales import Enrichment, Scales, scaled_terms
 from pinnate.solver.singularities import cores, evident_features
 from pinnate.solver.start import first_field, trained_locals, widened
@@ -73,7 +74,10 @@ class Training:
                 )
                 scales = estimate_scales(problem, clouds, constants=matched_constants(problem, fitted, scales.offset))
             if not plan.raw:
-                features, enrichments = evident_features(problem, scales, found), evident_enrichments(problem, scales)
+                features, enrichments = (
+                    evident_features(problem, scales, found),
+                    evident_enrichments(problem, scales, self.switches),
+                )
                 scales = replace(scales, features=features, enrichments=enrichments)
             self.restart(scales)
 
@@ -90,7 +94,7 @@ class Training:
 
     def _adopt(self, scales: Scales) -> None:
         self.scales = scales
-        self.terms = self._terms(self.problem)
+        self.terms, self.shores = self._terms(self.problem), Shore.all_of(scales)
         peaks = [*self._peaks, *cores(self.problem, scales.features), *(own.peak for own in scales.enrichments)]
         self.landmarks = self._clouds(peaks)
 
@@ -119,6 +123,11 @@ class Training:
             return "not trained"
         blown_up = self.last_loss > max(100 * self.best_loss, math.sqrt(self.best_loss * self.first_loss))
         return "diverged" if blown_up else "completed"
+
+    @property
+    def leans_on_shape(self) -> bool:
+        """Whether the problem is linear and steady, on a shape whose own functions may do most of the work."""
+        return bool(self.shores) and self.problem.linear
 
     def note(self, text: str) -> None:
         for observer in self.observers:
