@@ -3,5 +3,16 @@
 from pinnate.hardware.devices import HOST, Hardware, choose_hardware
 from pinnate.hardware.launch import ProcessLost
 from pinnate.hardware.processes import Group, current_group, is_writer, joined
+from pinnate.hardware.sizes import Sizes
 
-__all__ = ["HOST", "Group", "Hardware", "ProcessLost", "choose_hardware", "current_group", "is_writer", "joined"]
+__all__ = [
+    "HOST",
+    "Group",
+    "Hardware",
+    "ProcessLost",
+    "Sizes",
+    "choose_hardware",
+    "current_group",
+    "is_writer",
+    "joined",
+]

@@ -96,7 +96,7 @@ def _initialise(launch: Launch) -> None:
     from jax._src.distributed import global_state
     from jax._src.xla_bridge import backends_are_initialized, make_cpu_client
     from jax.extend.backend import register_backend_factory
-    from jaxlib._jax import make_gloo_tcp_collectives
+    from jaxlib._jax import make_gloo_tcp_collectives  # type: ignore[import-not-found]
 
     if backends_are_initialized():
         raise ProblemError(

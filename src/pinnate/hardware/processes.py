@@ -55,8 +55,12 @@ class _Joined(Group):
             )
 
     def total(self, share: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        self.agree(zlib.crc32(weights.tobytes(), share.size % 2**32))
-        return self._add_up(share)
+        try:
+            self.agree(zlib.crc32(weights.tobytes(), share.size % 2**32))
+            return self._add_up(share)
+        except (ProcessLost, KeyboardInterrupt):
+            _groups[-1] = Group()  # each winds up by itself
+            raise
 
     def now(self) -> float:
         return self._time

@@ -10,10 +10,13 @@ class Sizes:
     rows_per_weight: float
     most_weights: int  # that widening leads to, and that a Gram matrix is formed for
     most_basis: int  # functions in an error solve
-    dense_speed: float  # of Gram matrices and their factors, over the processor's
+
+    def may_widen(self, weights: int) -> bool:
+        # Some room is left for singular functions, which may be added later.
+        return self.widening**2 * weights < 0.93 * self.most_weights
 
 
 # The largest basis's Gram matrix and its factor take 1.3 GB.
-HOST_SIZES = Sizes(1.0, 1.35, 2.0, 6000, 9000, 1.0)
+HOST_SIZES = Sizes(1.0, 1.35, 2.0, 6000, 9000)
 # A step costs a GPU much the same up to a few thousand weights, and each new network costs it a compilation.
-GPU_SIZES = Sizes(2.0, 1.5, 3.0, 12_000, 18_000, 50.0)
+GPU_SIZES = Sizes(2.0, 1.5, 3.0, 12_000, 18_000)
