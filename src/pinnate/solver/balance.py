@@ -41,6 +41,12 @@ def estimate_scales(problem: Problem, *foci: Mapping[Place, Focus], constants: n
         equations = [e for e in equations if component in (_leaders(problem, e) if led else _readers(e))]
         return [size for e in equations if (size := _balance(scales, component, e.formula, probes[e.place]))]
 
+    def following(scales: Scales, component: int) -> list[float]:
+        """For a component that leads no equation. A pressure must be large enough to push along the longest axis."""
+        pushed = [e for e in problem.equations if any(r.component == component and any(r.orders) for r in e.formula.reads)]
+        sizes = [_balance(scales, component, e.formula, probes[e.place]) for e in pushed if e.place.is_interior]
+        return [max(sizes)] if any(sizes) else driven(scales, component, False)
+
     # First by the sources alone; then by each other, where those leave a component far smaller than it must be.
     alone = replace(scales, scale=np.zeros(count))
     sources = np.array([max(driven(alone, c, True), default=0) if c in fields else 0 for c in range(count)])
@@ -49,7 +55,7 @@ def estimate_scales(problem: Problem, *foci: Mapping[Place, Focus], constants: n
         sizes = scales.scale.copy()
         for c in fields:
             if not scales.scale[c] or not (sweep or scale[c]):
-                size = min(driven(scales, c, True) or ([] if scales.scale[c] else driven(scales, c, False)), default=0)
+                size = min(driven(scales, c, True) or ([] if scales.scale[c] else following(scales, c)), default=0)
                 sizes[c] = size if size > 1e3 * sizes[c] else sizes[c]
         scales, settled = replace(scales, scale=pooled_pieces(sizes)), (sizes == scales.scale).all()
         if settled:

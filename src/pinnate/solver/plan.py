@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pinnate.errors import ProblemError
 from pinnate.geometry import Place
 from pinnate.hardware import HOST, Hardware, choose_hardware
+from pinnate.hardware.sizes import GPU_SIZES, HOST_SIZES
 from pinnate.language.source import did_you_mean, shorten
 from pinnate.networks import ACTIVATIONS, NETWORKS
 from pinnate.optimizers import OPTIMIZERS
@@ -73,7 +74,7 @@ def make_plan(problem: Problem, settings: Settings) -> Plan:
         for name in table:
             _require_known(key, name, dict.fromkeys([*KINDS, *(n for e in problem.equations for n in _own_names(e))]))
     depth, width = _size(problem)
-    width = round(width * choose_hardware(settings.device, 0.0).sizes.first_width)
+    width = round(width * (GPU_SIZES if settings.device == "gpu" else HOST_SIZES).first_width)
     plan = Plan(
         network=settings.network,
         depth=settings.depth or depth,
