@@ -14,7 +14,7 @@ import numpy as np
 
 from pinnate.networks import Jet, Streams
 from pinnate.networks.features import TINY, composed, exp_series, log_series, power_series, scaled
-from pinnate.networks.jets import add
+from pinnate.networks.jets import add, is_number
 
 MOST_FUNCTIONS = 600
 
@@ -106,7 +106,8 @@ class Wedge(Chart):
         radial, beyond = (composed(streams, log_series, own) for own in (z, add(z, streams.constant(1))))
         log = add(radial, scaled(beyond, -1), streams.constant(-math.log(self.top)))
         powers = np.array([re + 1j * im, -self.shift - turns, turns])
-        exponent = [np.concatenate([a, b, b.conjugate()], axis=1) @ powers for a, b in zip(log, radial, strict=True)]
+        pairs = zip(log, radial, strict=True)
+        exponent = [0 if is_number(b, 0) else np.concatenate([a, b, b.conjugate()], axis=1) @ powers for a, b in pairs]
         jet = streams.multiply(composed(streams, exp_series, exponent), _monomials(streams, scaled(log, 0.5), logs))
         return _parts(_with_axial(streams, jet, axial, length), columns)
 

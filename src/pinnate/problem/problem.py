@@ -62,14 +62,15 @@ class Problem:
         check(self, wanted)
 
     @classmethod
-    def from_file(cls, path: str | os.PathLike[str]) -> "Problem":
-        """The problem in a TOML file."""
+    def from_file(cls, path: str | os.PathLike[str], *, check: bool = True) -> "Problem":
+        """The problem in a TOML file. With `check=False`, faults in its equations show only when they are used."""
         if not isinstance(path, str | os.PathLike):
             raise ProblemError(f"A problem file is named by a path, not {quoted(path)}.")
         problem = cls.__new__(cls)
         try:
             problem._declare(read_toml(path), Files(Path(path).parent))
-            problem._check()
+            if check:
+                problem._check()
         except ProblemError as error:
             raise ProblemError(f"{os.fspath(path)}: {error}") from None
         return problem

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pinnate.optimizers.dense import cholesky, symmetric_product
+from pinnate.optimizers.dense import Gram, cholesky, combined, symmetric_product
 
 RIDGES = 1e-13, 1e-11, 1e-9, 1e-7  # relative to the Gram matrix's diagonal; the least that factors is taken
 WEIGHTS = 1.0, 0.2, 0.04, 0.008, 0.0016
@@ -21,7 +21,7 @@ LEAST_SMOOTHING = 1e-16
 Solve = Callable[[np.ndarray], np.ndarray]
 
 
-def ridged(gram: np.ndarray) -> tuple[Solve, np.ndarray] | None:
+def ridged(gram: Gram) -> tuple[Solve, np.ndarray] | None:
     """The inverse of a Gram matrix with the least ridge that lets it be factored, and that ridge."""
     for least in RIDGES:
         ridge = least * (gram.diagonal() + 1e-3)
@@ -37,19 +37,16 @@ class BestFit:
     `held` lists the weights that must stay as they are.
     """
 
-    equations: np.ndarray
-    data: np.ndarray | None
-    roughness: np.ndarray | None
+    equations: Gram
+    data: Gram | None
+    roughness: Gram | None
     smoothing: float
     weight: float = 1.0
     held: list[int] = field(default_factory=list)
 
-    def gram(self, weight: float, smoothing: float) -> np.ndarray:
-        total = self.equations.copy(order="F")
-        for part, share in ((self.data, weight**2), (self.roughness, weight**2 * smoothing)):
-            if part is not None:
-                total += share * part
-        return total
+    def gram(self, weight: float, smoothing: float) -> Gram:
+        parts = (self.data, weight**2), (self.roughness, weight**2 * smoothing)
+        return combined(self.equations, [(part, share) for part, share in parts if part is not None])
 
     def factor(self) -> bool:
         if factored := ridged(self.gram(self.weight, self.smoothing)):

@@ -81,10 +81,11 @@ def measure(
     """Solve for the error of `field` on about `rows` residuals. None if they or their slopes are not finite."""
     problem, scales, zero = training.problem, training.scales, basis.weights
     counts, nodes = point_counts(problem, int(rows / interior_equations(problem))), _nodes_for(problem, basis)
+    hardware = training.plan.hardware_for_one(training.work, dense_work(int(rows), len(zero)))
 
     def residuals(nodes: int) -> Residuals:
         own = [replace(term, formula=term.formula.with_nodes(nodes)) for term in terms]
-        return Loss(own, basis).on(draw_all(problem, counts, rng, GRADING, focus, training.landmarks), field)
+        return Loss(own, basis, hardware=hardware).on(draw_all(problem, counts, rng, GRADING, focus, training.landmarks), field)
 
     fitted = residuals(nodes)
     inverse = Inversion(training, fitted, field, basis, rng) if problem.data or problem.constants else None

@@ -42,7 +42,7 @@ class Inversion:
         self.data = Stack(self.fit.misfits(basis, field, math.inf, rng))
         self.parts = Stack([fitted]), self.data, Stack(self.fit.roughness(basis, field, math.inf, rng))
         self.linear = [
-            Linearisation(part, self.zero, training.clock.check, dual=False) if part.rows else None
+            Linearisation(part, self.zero, training.clock.check, False, fitted.hardware) if part.rows else None
             for part in self.parts
         ]
         equations, data, roughness = (own.gram if own else None for own in self.linear)

@@ -22,7 +22,6 @@ from pinnate.solver.training import Training, dense_work
 
 FIRST_MODES = 64, 300  # for each component: on one axis, and on more
 MORE_MODES = 1.6
-MOST_BASIS = 9000  # functions; the Gram matrix and its factor then take 1.3 GB
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Ladder:
         network = training.best if training.finished else training.field
         components = max(1, sum(len(component.axes) == len(problem.coordinates) for component in problem.components))
         tangents = sum(len(part.weights) for part in networks_of(network))
-        tangents = tangents if tangents < 6000 else 1000
+        tangents = tangents if tangents < training.sizes.most_weights else 1000
         if training.leans_on_shape and self.last is None:  # the network has learnt too little yet to be worth following
             tangents = min(tangents, 100)
         first = min(FIRST_MODES[len(problem.coordinates) > 1], 1500 // components)
@@ -66,11 +65,11 @@ class Ladder:
         terms = scaled_terms(problem, training.scales)  # without the user's loss weights, which could hide a term
         field: Field = network
         focus, level, corrections, spent, rungs = training.focus, 1e-3, 0, 0.0, []
-        while tangents + components * modes <= MOST_BASIS:
+        while self._fits(int(tangents + components * modes)):
             started = training.clock.seconds
             reach = reach_of(problem, field, training.scales, level, self._rng)
             basis = error_basis(problem, network, training.scales, reach, int(modes), tangents, training.shores)
-            if len(basis.weights) > MOST_BASIS or (found := self.measure(terms, field, basis, focus)) is None:
+            if not self._fits(len(basis.weights)) or (found := self.measure(terms, field, basis, focus)) is None:
                 break
             rungs.append(rung := self._judge(found, basis, corrections))
             hopeless = len(rungs) > 1 and all(own.measurement.gain > BOUNDLESS for own in rungs[-2:])
@@ -94,6 +93,9 @@ class Ladder:
     def measure(self, terms: Sequence[Term], field: Field, basis: Sum, focus: dict[Place, Focus]) -> Measurement | None:
         rows = self._rows_per_function * len(basis.weights)
         return measure(self.training, terms, self.targets, field, basis, rows, focus, self._rng)
+
+    def _fits(self, size: int) -> bool:
+        return size <= self.training.plan.hardware(dense_work(size, size)).sizes.most_basis
 
     def _pays(self, rung: Rung, affordable: bool) -> bool:
         found = rung.measurement

@@ -1,7 +1,6 @@
 """What the solver reports as it goes. Progress displays, the history and diagnostics all listen the same way."""
 
 import math
-import time
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pinnate.fields import Field, Sum
+from pinnate.hardware import current_group
 from pinnate.optimizers import Iterate
 from pinnate.problem import Problem
 from pinnate.residuals import Points, Reader, Stack, draw
@@ -20,11 +20,12 @@ class OutOfTime(Exception):
 
 class Clock:
     def __init__(self, limit: float = math.inf) -> None:
-        self.start, self.limit = time.perf_counter(), limit
+        self._now = current_group().now  # processes that share a solve must agree on when to stop
+        self.start, self.limit = self._now(), limit
 
     @property
     def seconds(self) -> float:
-        return time.perf_counter() - self.start
+        return self._now() - self.start
 
     def check(self) -> None:
         if self.seconds > self.limit:

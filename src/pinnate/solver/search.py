@@ -18,7 +18,6 @@ from pinnate.solver.training import Training
 
 FIRST_ROUND, LONGEST_ROUND = 20, 80  # second-order steps
 FIRST_ORDER_STEPS = 25  # count as one of those
-MOST_WIDENED = 5500  # weights
 MOST_RESTARTS = 20  # of a training that cannot take a step, as where a logarithm meets a negative value
 MISJUDGED = 30  # a scale that is off by more than this factor is worth a restart
 LOST = 0.03  # a relative error above which nothing of the solution has been found
@@ -148,8 +147,8 @@ class Search:
         elif training.overfit > 1.7 and "interior" not in plan.points and training.density < 8:
             training.density *= 1.5
             training.note(f"The fit does not hold between the points: going on with {sum(training.counts.values()):,}.")
-        elif stalled and plan.may_widen and 1.8 * len(training.field.weights) < MOST_WIDENED:
-            training.widen(1.35)
+        elif stalled and plan.may_widen and training.sizes.may_widen(len(training.field.weights)):
+            training.widen(training.sizes.widening)
             training.note(f"Progress has slowed: going on with a network of {plan.depth} × {training.plan.width}.")
 
     def _restart(self, scales: Scales, note: str) -> None:

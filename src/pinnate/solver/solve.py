@@ -9,6 +9,7 @@ import numpy as np
 
 from pinnate.cores import own_threads
 from pinnate.errors import ProblemError
+from pinnate.hardware import ProcessLost, joined
 from pinnate.problem import Problem
 from pinnate.results import NotConverged, Solution
 from pinnate.solver.findings import found_values
@@ -23,6 +24,7 @@ from pinnate.solver.verdict import verdict
 from pinnate.solver.windows import time_axis
 
 
+@joined()
 def solve(
     problem: Problem | str | os.PathLike[str],
     *,
@@ -56,7 +58,7 @@ def solve(
                     search.training.note("One network does not take the whole of time: marching through it in windows.")
                     march = March(search.training, plan, axis, targets, chosen.correct)
                     march.run()
-        except (OutOfTime, KeyboardInterrupt) as reason:
+        except (OutOfTime, KeyboardInterrupt, ProcessLost) as reason:
             stop = reason
         end = verdict(search, march, stop)
         found, best = found_values(problem, end.field), search.ladder.best

@@ -10,10 +10,10 @@ import numpy as np
 
 from pinnate.arrays import sum_of_squares
 from pinnate.cores import own_threads
-from pinnate.errors import ProblemError
 from pinnate.fields import Sum
 from pinnate.geometry import Place
-from pinnate.optimizers import OPTIMIZERS, Iterate, Optimizer
+from pinnate.hardware import Sizes
+from pinnate.optimizers import OPTIMIZERS, Iterate, Optimizer, step_rows
 from pinnate.problem import Problem
 from pinnate.residuals import Focus, Loss, Sample, Stack, Term
 from pinnate.solver.balance import estimate_scales
@@ -33,7 +33,6 @@ from pinnate.solver.start import first_field, trained_locals, widened
 LEG = 5  # steps; a second-order optimiser gets new points after each leg
 GRADING = 0.5
 COMPILE_ABOVE = 3e11  # planned flops in the kernels; below, compiling them takes longer than it saves
-MOST_DENSE_NUMBERS = 600_000_000  # in a Gauss-Newton step
 
 
 def dense_work(rows: int, size: int) -> float:
@@ -138,10 +137,14 @@ class Training:
         self.field = widened(self.field, factor, self.rng)
 
     @property
+    def sizes(self) -> Sizes:
+        return self.plan.hardware(self.work).sizes
+
+    @property
     def counts(self) -> dict[Place, int]:
         size = len(self.field.weights)
         # A large network is pinned down by far fewer rows than it has weights, and those keep JJᵀ small.
-        rows = max(2 * size, 600) if size < 6000 else 500
+        rows = max(self.sizes.rows_per_weight * size, 600) if size < self.sizes.most_weights else 500
         equations = interior_equations(self.problem)
         inside = self.density * max(rows * min(equations, 1.5) / equations, 64 * len(self.problem.coordinates))
         return point_counts(self.problem, int(inside), self.plan.points)
@@ -176,7 +179,7 @@ class Training:
         optimizer = OPTIMIZERS[stage.optimizer](stage.learning_rate, self.clock.check)
         moving = optimizer.second_order and not self.plan.raw
         end = sys.maxsize if stage.steps is None else self.step + stage.steps
-        residuals = self._residuals(samples, self._compiles(stage, optimizer))
+        residuals = self._residuals(self._loss(stage, optimizer), samples)
         iterate = Iterate(self.field.weights, residuals.residual(self.field.weights))
         if self.step == self.first_step:
             self._record(residuals, iterate, judge=True)
@@ -184,35 +187,36 @@ class Training:
         iterates, idle = optimizer.steps(residuals, self.field.weights), 0
         while self.step < end and self.last_loss < math.inf and idle < (2 if moving else 1):
             size, idle = len(self.field.weights), idle + 1
-            if optimizer.second_order:
-                _require_room(residuals.rows, size)
+            rows = step_rows(residuals.rows, size, residuals.hardware) if optimizer.second_order else residuals.rows
             for iterate in itertools.islice(iterates, min(LEG, end - self.step)):
                 self.step, idle = self.step + 1, 0
-                self.work += (
-                    dense_work(residuals.rows, size) if optimizer.second_order else sweep_work(residuals.rows, size)
-                )
+                self.work += dense_work(rows, size) if optimizer.second_order else sweep_work(rows, size)
                 self._record(residuals, iterate, judge=not moving)
                 self.clock.check()
             if moving and not idle:
                 self._judge_held_out(residuals, iterate)
             yield
             if moving:
-                residuals = self._residuals(self._draw())
+                residuals = self._residuals(self._loss(stage, optimizer), self._draw())
                 iterates = optimizer.steps(residuals, self.field.weights)
 
-    def _residuals(self, samples: dict[Place, Sample], compiled: bool = False) -> Stack:
+    def _residuals(self, loss: Loss, samples: dict[Place, Sample]) -> Stack:
         """The equations; then the data, of which a step takes no more rows than it needs; the roughness; the bounds."""
         field, fit, most = self.field, self.fit, max(2 * len(self.field.weights), 2000)
         data, roughness = fit.misfits(field, None, most, self.rng), fit.roughness(field, None, most / 3, self.rng)
-        parts = [Loss(self.terms, field, compiled, self.plan.dtype).on(samples), *data, *roughness, *fit.bounds(field)]
+        parts = [loss.on(samples), *data, *roughness, *fit.bounds(field)]
         factors = [1.0, *[fit.weight] * len(data), *[fit.weight * fit.smoothing**0.5] * len(roughness)]
         return Stack(parts, factors + [1.0] * (len(parts) - len(factors)))
 
-    def _compiles(self, stage: Stage, optimizer: Optimizer) -> bool:
-        if optimizer.second_order:  # by the time that a network repays compiling, the step is spent in BLAS
-            return False
+    def _loss(self, stage: Stage, optimizer: Optimizer) -> Loss:
+        """On the hardware, and with the kernels, that the work so far and that just ahead repay."""
+        rows, size, dense = sum(self.counts.values()), len(self.field.weights), optimizer.second_order
         steps = 10_000 if stage.steps is None else stage.steps
-        return steps * sweep_work(sum(self.counts.values()), len(self.field.weights)) > COMPILE_ABOVE
+        ahead = min(LEG, steps) * dense_work(rows, size) if dense else steps * sweep_work(rows, size)
+        hardware = self.plan.hardware(self.work + ahead)
+        # By the time that a network repays compiling for the processor, a second-order step is spent in BLAS.
+        compiled = bool(hardware.devices) or (not dense and ahead > COMPILE_ABOVE)
+        return Loss(self.terms, self.field, compiled, self.plan.dtype, hardware, with_rows=dense)
 
     def _judge_held_out(self, stack: Stack, iterate: Iterate) -> None:
         """Judge the weights at points that they were not trained on, and aim the next points by what that shows."""
@@ -235,13 +239,3 @@ class Training:
     def _keep(self, loss: float) -> None:
         if loss < self.best_loss:
             self.best, self.best_loss = self.field, loss
-
-
-def _require_room(rows: int, size: int) -> None:
-    numbers = rows * size + 2 * rows**2 if rows < size else 2 * size**2
-    if numbers > MOST_DENSE_NUMBERS:
-        raise ProblemError(
-            f"[solver]: a Gauss-Newton step on {size:,} weights and {rows:,} residuals needs "
-            f"{8 * numbers / 1e9:.0f} GB, and the limit is {8 * MOST_DENSE_NUMBERS / 1e9:.0f} GB. Use fewer `points`, "
-            'a smaller network, or optimizer = "lbfgs".'
-        )

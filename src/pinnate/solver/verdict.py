@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from pinnate.fields import Field
+from pinnate.hardware import ProcessLost
 from pinnate.language.source import shorten
 from pinnate.problem import Problem
 from pinnate.residuals import draw
@@ -51,6 +52,8 @@ def verdict(search: Search, march: March | None, stop: BaseException | None) -> 
         return ending("completed", fault)
     if converged:
         return ending("converged", reached + remarks(training.fit, report))
+    if isinstance(stop, ProcessLost):
+        return ending("interrupted", f"{stop} {reached}")
     if isinstance(stop, KeyboardInterrupt):
         return ending("interrupted", f"Interrupted. {reached}")
     if march and march.blown_up:
