@@ -20,6 +20,7 @@ _LISTS = "--networks", "--depths", "--seeds", "--skips"
 
 Depths = Annotated[list[int] | None, typer.Option(metavar="N...", help="The numbers of hidden layers.")]
 Skips = Annotated[list[int] | None, typer.Option(metavar="N...", help="The values of skip_every.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Train the cells on this Ray cluster.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 
 
@@ -76,6 +77,7 @@ def compare(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to fill. Default: FILE-compare.")
     ] = None,
+    ray: Ray = None,
     quiet: Quiet = False,
 ) -> int:
     """Compare networks and depths on a problem.
@@ -100,6 +102,7 @@ def compare(
             reference=reference,
             directory=output,
             listener=None if quiet else tell,
+            ray=ray,
             **keys,
         )
     return _report([found.accuracy], found.cells, output)
@@ -115,6 +118,8 @@ def paper(
     steps: Annotated[int | None, typer.Option(min=1, metavar="N", help="Train for N steps, and not 5,000.")] = None,
     skips: Skips = None,
     train: Annotated[bool, typer.Option(help="Without training, report the cells that DIR holds.")] = True,
+    device: Annotated[str, typer.Option(metavar="auto|cpu|gpu", help="Where to train.")] = "auto",
+    ray: Ray = None,
     quiet: Quiet = False,
 ) -> int:
     """Reproduce the paper's tables and figures.
@@ -126,7 +131,16 @@ def paper(
 
         listener = None if quiet else tell
         found = studies.paper(
-            examples or (), output, quick=quick, depths=depths, steps=steps, skips=skips, train=train, listener=listener
+            examples or (),
+            output,
+            quick=quick,
+            depths=depths,
+            steps=steps,
+            skips=skips,
+            train=train,
+            listener=listener,
+            device=device,
+            ray=ray,
         )
     return _report(found.tables.values(), found.cells, output)
 

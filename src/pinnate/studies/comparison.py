@@ -44,13 +44,14 @@ def compare(
     reference: Solution | str | os.PathLike[str] | None = None,
     directory: str | os.PathLike[str] | None = None,
     listener: Listener | None = None,
+    ray: str | None = None,
     **settings: Any,
 ) -> Comparison:
     """Train each network at each depth, seed and `skip_every`, and measure it as it is, with no correction.
 
     The other keywords are keys of `[solver]`; `paper` puts the paper's protocol in place of the problem's own. A number
     of `seeds` counts up from `seed`. With a `directory`, the cells, tables and figures are kept there, and a later
-    call trains only the cells that are missing.
+    call trains only the cells that are missing. `ray` is the address of a Ray cluster to train them on.
     """
     problem = problem if isinstance(problem, Problem) else Problem.from_file(problem)
     chosen = (protocol.SETTINGS if paper else problem.settings).replace(**settings)
@@ -70,7 +71,7 @@ def compare(
     # Only a limit that the user asks for may cut a cell short, or the result would depend on the machine.
     limit = chosen.time_limit if "time_limit" in chosen.model_fields_set else Study.time_limit
     study = Study(problem, _yardstick(problem, reference), folder and folder / "cells", probes, limit)
-    cells = study.run(plans, listener)
+    cells = study.run(plans, listener, ray)
     title = problem.title or "Comparison"
     comparison = Comparison(
         cells,

@@ -4,10 +4,11 @@ import itertools
 import os
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pinnate.errors import ProblemError
+from pinnate.problem import Settings
 from pinnate.solver import Plan
 from pinnate.studies import figures
 from pinnate.studies.cell import Cell, grouped
@@ -37,11 +38,14 @@ def paper(
     skips: Sequence[int] | None = None,
     train: bool = True,
     listener: Listener | None = None,
+    device: str = "auto",
+    ray: str | None = None,
 ) -> Reproduction:
     """Run the paper's examples, or all five, and write their tables and figures.
 
     `quick`, `depths`, `steps` and `skips` choose what to train. The tables always show the longest run that `directory`
-    holds for each cell, and mark those that are shortened or missing.
+    holds for each cell, and mark those that are shortened or missing. `ray` is the address of a Ray cluster to
+    train on.
     """
     if unknown := [number for number in examples if number not in EXAMPLES]:
         raise ProblemError(f"The paper has examples 1 to {len(EXAMPLES)}, and no {unknown[0]!r}.")
@@ -51,6 +55,7 @@ def paper(
         raise ProblemError(
             f"The paper's depths are {', '.join(map(str, DEPTHS))}, and not {foreign[0]}. `compare` takes any depth."
         )
+    Settings(device=device)  # refuses an unknown one
     folder, numbers = Path(directory), sorted(set(examples or EXAMPLES))
     plans = {number: _plans(EXAMPLES[number], quick, depths, steps, skips) for number in numbers}
     if not any(plans.values()):
@@ -68,7 +73,7 @@ def paper(
         if train and number in numbers:
             if listener:
                 listener(f"Example {number}: {example.problem.title}")
-            cells += study.run(plans[number], listener)
+            cells += study.run([replace(plan, device=device) for plan in plans[number]], listener, ray)
         stored = list(filter(None, map(study.longest, _plans(example, skips=(2, 1)))))
         found = _first_tables(stored, study) if number == 1 else _tables(number, stored, study)
         reported |= found

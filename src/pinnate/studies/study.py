@@ -1,4 +1,4 @@
-"""Cells that share a problem and a yardstick, trained one after another and kept in a folder."""
+"""Cells that share a problem and a yardstick, kept in a folder."""
 
 import hashlib
 import json
@@ -24,6 +24,7 @@ from pinnate.results.storage import replacing
 from pinnate.solver import Plan
 from pinnate.solver.diagnostics import Histogram
 from pinnate.studies.cell import Cell, Curves, Probes, train_cell
+from pinnate.studies.cluster import train_on
 from pinnate.studies.yardsticks import Yardstick, physics_of
 
 Listener: TypeAlias = Callable[[str], None]  # is given a line of progress
@@ -40,28 +41,37 @@ class Study:
     probes: Probes = Probes()
     time_limit: float = math.inf  # for each cell
 
-    def run(self, plans: Sequence[Plan], listener: Listener | None = None) -> list[Cell]:
-        """Train the cells that are not stored yet. One that raises is `failed`, and is tried again next time."""
+    def run(self, plans: Sequence[Plan], listener: Listener | None = None, ray: str | None = None) -> list[Cell]:
+        """Train the cells that are not stored yet, here or on the cluster at the address `ray`.
+
+        One that raises is `failed`, and is tried again next time.
+        """
         if self.directory:
             make_folder(self.directory)
-        cells = []
-        for number, plan in enumerate(plans, start=1):
-            stored = self.stored(plan)
-            cells.append(stored or self._trained(plan))
+        cells: dict[int, Cell] = {}
+
+        def keep(index: int, cell: Cell, remark: str = "") -> None:
+            cells[index] = cell
             if listener:
-                listener(
-                    f"[{number}/{len(plans)}] {cells[-1].summary(self.yardstick.name)}{' (stored)' * bool(stored)}"
-                )
-        return cells
+                listener(f"[{len(cells)}/{len(plans)}] {cell.summary(self.yardstick.name)}{remark}")
+
+        for index, plan in enumerate(plans):
+            if stored := self.stored(plan):
+                keep(index, stored, " (stored)")
+        missing = {index: plan for index, plan in enumerate(plans) if index not in cells}
+        here = ((index, self._trained(plan)) for index, plan in missing.items())
+        for index, cell in train_on(ray, self._trained, missing) if ray is not None and missing else here:
+            if cell.status != "failed":
+                self.store(cell)
+            keep(index, cell)
+        return [cells[index] for index in range(len(plans))]
 
     def _trained(self, plan: Plan) -> Cell:
         try:
-            cell = train_cell(self.problem, plan, self.yardstick, self.probes, self.time_limit)
+            return train_cell(self.problem, plan, self.yardstick, self.probes, self.time_limit)
         except Exception as error:  # a user's own rule or optimiser may raise anything
             note = str(error) if isinstance(error, ProblemError) else f"{type(error).__name__}: {error}"
             return Cell(plan, "failed", note)
-        self.store(cell)
-        return cell
 
     def store(self, cell: Cell) -> None:
         if path := self._path(cell.plan):

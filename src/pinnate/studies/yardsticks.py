@@ -51,7 +51,7 @@ class Reference:
     """
 
     def __init__(self, problem: Problem, expected: Mapping[str, np.ndarray], name: str, source: str) -> None:
-        self.name = name
+        self.name, self._arguments = name, (problem, expected, name, source)
         self.meaning = f"The {name} is the relative L2 error against {source}, pooled over {', '.join(expected)}."
         if len(expected) == 1:
             self.meaning = f"The {name} is the relative L2 error of {', '.join(expected)} against {source}."
@@ -61,6 +61,9 @@ class Reference:
         if not self._known.any():
             raise ProblemError(f"There is nothing to compare with: {source} is not finite anywhere in the domain.")
         self._reader = Reader([problem.formulas(text).item() for text in expected])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reference, self._arguments
 
     @staticmethod
     def exact(problem: Problem) -> "Reference":
@@ -108,9 +111,13 @@ class HeldOut:
     )
 
     def __init__(self, problem: Problem) -> None:
+        self._problem = problem
         self._terms = scaled_terms(problem, estimate_scales(problem))
         self._samples = draw_all(problem, point_counts(problem, POINTS // 2), np.random.default_rng([1, 1]), 0.0)
         self.numbers = np.zeros(0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return HeldOut, (self._problem,)
 
     def values(self, field: Field) -> np.ndarray:
         return np.zeros((0, 0))
