@@ -57,9 +57,9 @@ def test_a_sweep_on_ray_gives_the_serial_table_and_a_lost_worker_costs_only_its_
     serial, shared, blind_serial, blind_shared = found["tables"]
     assert found["killed"]
     for ours, theirs in zip([*serial[:2], *blind_serial], [*shared[:2], *blind_shared], strict=True):
-        assert ours[2] == "completed"
+        assert ours[2] == "1 completed"
         assert theirs == pytest.approx(ours, rel=1e-6)
-    assert (serial[2][2], shared[2][2]) == ("completed", "failed")
+    assert (serial[2][2], shared[2][2]) == ("1 completed", "1 failed")
 
 
 def test_an_address_without_a_cluster_is_refused():
