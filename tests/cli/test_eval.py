@@ -38,6 +38,12 @@ def test_vectors_and_complex_values_take_several_columns(table):
     assert_allclose(table(*header[2:], "--at", "x=0.5,t=2")[1], rows)  # each header is an expression for its column
 
 
+def test_an_expression_that_needs_no_coordinate_needs_no_place(table):
+    header, rows = table("k", "integral(u(t=2))", "[1, k]")
+    assert header == ["k", "integral(u(t=2))", "([1, k])[0]", "([1, k])[1]"]
+    assert_allclose(rows, [[3, 4 / 3, 1, 3]])
+
+
 def test_a_header_is_never_a_spreadsheet_formula(table):
     header, rows = table("-k*u", " +u", "--at", "x=1,t=1")
     assert header[2:] == ["(-k*u)", "(+u)"]

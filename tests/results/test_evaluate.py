@@ -6,7 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pinnate import NotConverged, Problem, ProblemError
+from pinnate.fields import SpectralField
 from tests.known_solution import known_solution
+from tests.made_solutions import two_materials
 from tests.plain_network import random_field
 
 SOLUTION = known_solution()
@@ -38,9 +40,31 @@ def test_numbers_give_a_number_and_nothing_gives_nothing():
     assert SOLUTION.evaluate("grad(u)", x=[], t=1).shape == (0, 1)
 
 
-def test_more_points_than_one_block():
+def test_more_points_than_one_block(monkeypatch):
+    monkeypatch.setattr("pinnate.cores.core_count", lambda: 3)
     x = np.linspace(-1, 1, 70_001)
     assert_allclose(SOLUTION.evaluate("u", x=x, t=2), 2 * x**2, atol=1e-14)
+
+
+def test_each_point_is_asked_of_its_own_zone_alone(monkeypatch):
+    asked, prepare = [], SpectralField.prepare
+    monkeypatch.setattr(
+        SpectralField, "prepare", lambda self, x, *rest: asked.append(len(x)) or prepare(self, x, *rest)
+    )
+    assert_allclose(two_materials().evaluate("k*u", x=[0.1, 0.5, 0.8, 1, 1.5], y=0.5), [9.9, 12.5, 14, 9, np.nan])
+    assert sum(asked) == 4
+    assert_allclose(two_materials().evaluate("jump(u)", x=[0.5, 0.8, 1], y=0.5), [np.nan, 6.4, np.nan])
+
+
+def test_an_integral_that_many_points_share():
+    x = np.linspace(-1, 1, 600)
+    assert_allclose(SOLUTION.evaluate("u - integral(u)", x=x, t=1.5), 1.5 * x**2 - 1, atol=1e-13)
+    expected = np.where(T < 1, np.nan, 1.5 * X**2 * T / (T - 1))
+    assert_allclose(SOLUTION.evaluate("u / integral(u(t=t-1))", x=X, t=T), expected, atol=1e-13)
+    assert_allclose(SOLUTION.evaluate("dn(u) * integral(u)", x=[-1, 0, 1], t=1.5), [3, np.nan, 3])
+    assert_allclose(SOLUTION.evaluate("u(x=x/2) + integral(u)", x=X, t=T), (X**2 / 4 + 2 / 3) * T, atol=1e-13)
+    mean = two_materials().evaluate("k + integral(k)", x=[0.5, 1, 1.5], y=0.5)
+    assert_allclose(mean, np.array([5, 1, np.nan]) + 2 + (0.36 - 0.0625) * np.pi)
 
 
 def test_nan_outside_the_domain():

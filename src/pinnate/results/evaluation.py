@@ -1,7 +1,7 @@
 """Expressions of a solution at the user's points."""
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from pinnate.geometry import Domain
 from pinnate.language import Formula
 from pinnate.language.calculus import replace
 from pinnate.language.lookup import Lookup
-from pinnate.language.nodes import Node, axes_in, constant, intern, truth, walk
+from pinnate.language.nodes import Node, axes_in, coordinate, intern, truth, walk
 from pinnate.language.source import did_you_mean
 from pinnate.problem import Problem
 from pinnate.problem.values import reads_outside
@@ -22,6 +22,8 @@ from pinnate.residuals import Points, Reader
 
 BLOCK = 1 << 14  # points at a time, so that memory beyond the result does not grow with them
 INTEGRALS_BLOCK = 256
+CHUNK = 400_000, 192, 8192  # numbers in one layer's jets, then the fewest points and the most
+MOST_THREADS = 4  # a good part of the work holds the interpreter, so more would only wait for it
 NODES = 24, 36, 54, 81, 120, 180  # tried in turn for integrals, of which the first three in three dimensions
 SETTLED = 1e-9
 
@@ -44,9 +46,14 @@ def values_of(
     columns, domain = _columns(problem, at), problem.domain
     limits = limits_of(domain, set(at))
     result = np.full((columns[0].size, len(nodes)), np.nan, complex if any(n.is_complex for n in nodes) else float)
-    if len(result) > 1 and any(node.height for node in nodes):
-        single = {name: np.ravel(values)[0] for name, values in at.items() if np.size(values) == 1}
-        nodes = with_integrals_found(problem, field, nodes, single)
+    # An integral is found once for each value of the coordinates that it depends on, and then stands as a coordinate.
+    names, count = [c.name for c in problem.coordinates], len(problem.coordinates)
+    if any(node.height for node in nodes):
+        shared = integrals_in(nodes, lambda axes: np.broadcast(0, *(at[names[k]] for k in axes)).size < len(result))
+        for node in shared:
+            found = values_of(problem, field, (node,), {names[k]: at[names[k]] for k in axes_in(node)})
+            columns.append(np.broadcast_to(found[..., 0], columns[0].shape))
+        nodes = substituted(nodes, {node: coordinate(count + k) for k, node in enumerate(shared)})
     plan = _plan(nodes, _memberships(problem))
     if zone is not None:
         plan = plan.assuming({test: k == zone for k, test in enumerate(plan.memberships[: zone + 1])})
@@ -54,15 +61,16 @@ def values_of(
 
     def fill(start: int) -> None:
         x = np.stack([column.flat[start : start + size] for column in columns], axis=1, dtype=float)
-        inside = np.flatnonzero(limits.contains(x)) if zone is None else np.arange(len(x))
+        inside = np.flatnonzero(limits.contains(x[:, :count])) if zone is None else np.arange(len(x))
         if isinstance(field, Windows):  # so that a chunk meets few windows
             inside = inside[np.argsort(x[inside, field.axis])]
-        points = Points(x, domain.normal(x) if plan.has_normal else None)[inside]
+        points = Points(x, domain.normal(x[:, :count]) if plan.has_normal else None)[inside]
         result[start : start + size][inside] = plan.values(domain, field, points).T
 
     with own_threads(with_scipy=False):
         fill(0)  # alone, as it builds what the other blocks share
-        deque(run_each([partial(fill, start) for start in range(size, len(result), size)]), maxlen=0)
+        rest = [partial(fill, start) for start in range(size, len(result), size)]
+        deque(run_each(rest, MOST_THREADS), maxlen=0)
     return result.reshape(*columns[0].shape, len(nodes))
 
 
@@ -70,6 +78,14 @@ def limits_of(domain: Domain, given: set[str]) -> Domain:
     """An integral over the shape, or a function of x alone, has a value without a point of the shape being named."""
     located = domain.shape is None or all(domain.coordinates[axis].name in given for axis in axes_in(domain.shape))
     return domain if located else Domain(domain.coordinates)
+
+
+class _ValueReader(Reader):
+    """With no Jacobian to hold, chunks can be larger. That saves time, and lets threads overlap."""
+
+    def chunks(self, count: int, field: Field) -> Iterator[slice]:
+        size = self.most_points(field, *CHUNK)
+        return (slice(start, start + size) for start in range(0, count, size))
 
 
 class _Plan:
@@ -119,7 +135,7 @@ class _Plan:
 
     def _reader(self, nodes: int) -> Reader:
         if nodes not in self._readers:
-            self._readers[nodes] = Reader([formula.with_nodes(nodes) for formula in self.formulas])
+            self._readers[nodes] = _ValueReader([formula.with_nodes(nodes) for formula in self.formulas])
         return self._readers[nodes]
 
     @cached_property
@@ -152,26 +168,23 @@ def settled_rule(problem: Problem, field: Field, nodes: tuple[Node, ...], x: np.
     return _plan(nodes, ()).settled(problem.domain, field, Points(x))[1]
 
 
-def with_integrals_found(
-    problem: Problem, field: Field, nodes: tuple[Node, ...], fixed: Mapping[str, float]
+def integrals_in(nodes: tuple[Node, ...], wanted: Callable[[tuple[int, ...]], bool]) -> list[Node]:
+    """The outermost of the integrals that depend only on some axes, if those are wanted."""
+
+    def is_one(node: Node) -> bool:
+        return node.op == "sum" and not node.bound and not node.has_normal and wanted(axes_in(node))
+
+    return list(filter(is_one, walk(nodes, lambda node: not is_one(node))))
+
+
+def substituted(
+    nodes: tuple[Node, ...], change: Mapping[Node, Node], payloads: Mapping[Node, object] = {}
 ) -> tuple[Node, ...]:
-    """With a number for each integral that depends only on the fixed coordinates."""
-    bits = sum(1 << axis for axis, c in enumerate(problem.coordinates) if c.name in fixed)
-
-    def found(node: Node) -> Node:
-        if node.op != "sum" or node.bound or node.has_normal or node.axes & ~bits:
-            return node
-        needed = {problem.coordinates[axis].name for axis in axes_in(node)}
-        return constant(values_of(problem, field, (node,), {name: fixed[name] for name in needed}).item())
-
-    return rewritten(nodes, found)
-
-
-def rewritten(nodes: tuple[Node, ...], change: Callable[[Node], Node]) -> tuple[Node, ...]:
-    """With each step changed, arguments first. Nothing is simplified, so an overflow stays a value and not an error."""
+    """With some steps replaced, or their payloads. Nothing is simplified, so a NaN stays a value and not an error."""
     new: dict[Node, Node] = {}
     for node in walk(nodes):
-        new[node] = change(intern(node.op, tuple(new[arg] for arg in node.args), node.payload))
+        args = tuple(new[arg] for arg in node.args)
+        new[node] = change.get(node) or intern(node.op, args, payloads.get(node, node.payload))
     return tuple(new[node] for node in nodes)
 
 

@@ -2,20 +2,25 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from pinnate.errors import ProblemError
 from pinnate.geometry import Coordinate, Domain
 from pinnate.geometry.place import Patch
 from pinnate.problem import Problem
 
 # The corners of a segment, a rectangle and a cuboid, in the order that VTK wants.
 _SQUARE = [(0, 0), (1, 0), (1, 1), (0, 1)]
-_CORNERS = {1: [(0,), (1,)], 2: _SQUARE, 3: [(*corner, k) for k in (0, 1) for corner in _SQUARE]}
+_CORNERS: dict[int, Sequence[tuple[int, ...]]] = {
+    1: [(0,), (1,)],
+    2: _SQUARE,
+    3: [(*corner, k) for k in (0, 1) for corner in _SQUARE],
+}
 _SIMPLICES_PER_POINT = {2: 2, 3: 6}
-_MOST_TO_CUT = 300_000  # tetrahedra, which take some seconds to make
+MOST_SIMPLICES, _MOST_TO_CUT = 5_000_000, 300_000  # tetrahedra take about a second for each 100,000
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,9 @@ def _simplices(
     space = [(axis, c) for axis, c in enumerate(domain.coordinates) if c.is_space]
     share = math.prod(np.ptp(domain.extent[:, axis]) / c.length for axis, c in space)
     count = _SIMPLICES_PER_POINT[len(space)] * math.prod(counts.values()) ** (len(space) / len(counts)) * share
-    points, cells = domain.cells(max(200, round(count if len(counts) == len(space) else min(count, _MOST_TO_CUT))))
+    if (count := count if len(counts) == len(space) else min(count, _MOST_TO_CUT)) > MOST_SIMPLICES:
+        raise ProblemError(f"This grid needs too many cells: the limit is {MOST_SIMPLICES:,}. Use a smaller --grid.")
+    points, cells = domain.cells(max(200, round(count)))
     for column, (_, c) in reversed(list(enumerate(space))):
         if c.name in fixed:
             heights = points[:, column] - fixed[c.name]

@@ -1,5 +1,6 @@
 """Values on a grid, as an xarray `Dataset` and as NetCDF."""
 
+import io
 import re
 from pathlib import Path
 from typing import Any
@@ -38,9 +39,10 @@ def write(request: Request, path: Path) -> list[Path]:
     # A NUL would end a string of HDF5's.
     plain.attrs = {_plain(k): v.replace("\0", " ") if isinstance(v, str) else v for k, v in whole.attrs.items()}
     # A fill value is for data. The conventions allow none on a coordinate.
-    content = plain.to_netcdf(engine="h5netcdf", encoding={name: {"_FillValue": None} for name in plain.coords})
+    content = io.BytesIO()
+    plain.to_netcdf(content, engine="h5netcdf", encoding={name: {"_FillValue": None} for name in plain.coords})
     with replacing(path) as file:
-        file.write(content)
+        file.write(content.getbuffer())
     return [path]
 
 

@@ -10,7 +10,7 @@ from numpy.polynomial import chebyshev
 
 from pinnate.results.exports.tracing.graph import ENTRYWISE, Untraceable
 
-Value: TypeAlias = Any  # a `Symbol`
+Value: TypeAlias = Any  # a `Symbol`, which NumPy's type stubs would not accept
 _ERFC_SCALE, _ERFC_DEGREE = 3.0, 26
 
 
@@ -24,7 +24,7 @@ def apply(name: str, *args: Value) -> Value:
         return args[0].entrywise(name, *args)
     elif name in _REAL:
         return _REAL[name](*args)
-    raise Untraceable(f"it uses NumPy's `{name}`")
+    raise Untraceable(f"it uses `{name}`" + " of a complex number" * any(map(np.iscomplexobj, args)))
 
 
 def _simple_power(base: Value, exponent: Value) -> Value | None:
@@ -134,6 +134,16 @@ def _complex_quotient(a: Value, b: Value) -> Value:
     return a * (b.conjugate() / size) / size
 
 
+def _complex_power(z: Value, exponent: Value) -> Value:
+    at_zero = np.where(abs(exponent) == 0, 1, np.where(exponent.real > 0, 0, np.nan))
+    return np.where(abs(z) == 0, at_zero, np.exp(exponent * np.log(z + 0j)))
+
+
+def _complex_tan(z: Value) -> Value:
+    z = z.pair(z.real, np.clip(z.imag, -300, 300))  # further out it is ±i, and the two parts would overflow
+    return np.sin(z) / np.cos(z)
+
+
 _COMPLEX: dict[str, Callable[..., Value]] = {
     "add": lambda a, b: a.pair(a.real + b.real, a.imag + b.imag),
     "subtract": lambda a, b: a.pair(a.real - b.real, a.imag - b.imag),
@@ -143,6 +153,13 @@ _COMPLEX: dict[str, Callable[..., Value]] = {
     "divide": _complex_quotient,
     "absolute": lambda z: _hypot(z.real, z.imag),
     "exp": lambda z: np.exp(z.real) * z.pair(np.cos(z.imag), np.sin(z.imag)),
-    "log": lambda z: z.pair(np.log(abs(z)), np.arctan2(z.imag, z.real)),
-    "power": lambda z, exponent: np.exp(exponent * np.log(z + 0j)),
+    "log": lambda z: z.pair(np.log(abs(z)), np.arctan2(np.where(z.imag == 0, 0, z.imag), z.real)),
+    "power": _complex_power,
+    "sqrt": lambda z: z**0.5,
+    "sin": lambda z: z.pair(np.sin(z.real) * np.cosh(z.imag), np.cos(z.real) * np.sinh(z.imag)),
+    "cos": lambda z: z.pair(np.cos(z.real) * np.cosh(z.imag), -np.sin(z.real) * np.sinh(z.imag)),
+    "tan": _complex_tan,
+    "sinh": lambda z: -1j * np.sin(1j * z),
+    "cosh": lambda z: np.cos(1j * z),
+    "tanh": lambda z: -1j * np.tan(1j * z),
 }

@@ -11,6 +11,7 @@ import numpy as np
 
 from pinnate.errors import ProblemError
 
+MOST_ROWS = 1 << 20  # as a large integral may have, with a network at each of its nodes
 _STRIDE = 1 << 27  # between the addresses of one step and the next, which stay exact as floats
 
 # The steps that act on each entry alone, for NumPy or for JAX. They are those that ONNX Runtime has in float64.
@@ -63,8 +64,8 @@ class Graph:
 
     def _step(self, op: str, args: Sequence[int], rows: int, data: Any = ()) -> int:
         step = Step(op, tuple(args), rows, np.asarray(data))
-        if rows > _STRIDE:
-            raise Untraceable("it needs too many numbers for each point")
+        if rows > (_STRIDE if op == "constant" else MOST_ROWS):
+            raise Untraceable(f"it needs more than {MOST_ROWS:,} numbers at once for each point")
         index = self._known.setdefault((*step[:3], step.data.shape, step.data.tobytes()), len(self._steps))
         if index == len(self._steps):
             self._steps.append(step)

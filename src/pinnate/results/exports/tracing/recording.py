@@ -12,11 +12,11 @@ from pinnate.fields import Field
 from pinnate.geometry import Domain
 from pinnate.language import Formula
 from pinnate.language.lookup import Lookup
-from pinnate.language.nodes import Node, axes_in, intern
+from pinnate.language.nodes import Node, axes_in, constant, walk
 from pinnate.problem import Problem
 from pinnate.problem.values import reads_outside
 from pinnate.residuals import Points, Reader
-from pinnate.results.evaluation import coarse, limits_of, rewritten, settled_rule, with_integrals_found
+from pinnate.results.evaluation import coarse, integrals_in, limits_of, settled_rule, substituted, values_of
 from pinnate.results.exports.tracing.graph import Graph, Program, Untraceable
 from pinnate.results.exports.tracing.inside import TracedDomain, in_solid
 from pinnate.results.exports.tracing.symbol import Symbol
@@ -35,10 +35,10 @@ def record(
     graph, nodes = Graph(), tuple(node for group in outputs for node in group)
     if any(node.has_normal for node in nodes):
         raise Untraceable("a normal has a value only on the boundary")
-    nodes = with_integrals_found(problem, field, nodes, fixed)
+    nodes = _with_integrals_found(problem, field, nodes, fixed)
     given = {name: Symbol(graph, graph.input(k)) for k, name in enumerate(inputs)}
     x: Any = np.stack([given.get(c.name, np.array([fixed.get(c.name, c.low)])) for c in problem.coordinates], axis=1)
-    formulas = [Formula(node) for node in rewritten(nodes, _StandIns(problem))]
+    formulas = [Formula(node) for node in substituted(nodes, {}, _stand_ins(problem, nodes))]
     if any(node.height for node in nodes):
         rule = settled_rule(problem, field, nodes, _sample(problem.domain, fixed))
         formulas = [formula.with_nodes(rule) for formula in formulas]
@@ -69,24 +69,31 @@ def _sample(domain: Domain, fixed: Mapping[str, float]) -> np.ndarray:
     return x
 
 
-class _StandIns:
-    def __init__(self, problem: Problem) -> None:
-        zones = problem.partition.zones if len(problem.partition) > 1 else ()
-        tests = (problem.partition.membership(k) for k in range(len(zones)))
-        self._zones = {
-            test.payload: partial(_in_zone, TracedDomain.of(zone.domain), axes_in(test))
-            for test, zone in zip(tests, zones, strict=True)
-        }
+def _with_integrals_found(
+    problem: Problem, field: Field, nodes: tuple[Node, ...], fixed: Mapping[str, float]
+) -> tuple[Node, ...]:
+    """With a number for each integral that depends only on the fixed coordinates."""
+    names = [c.name for c in problem.coordinates]
+    integrals = integrals_in(nodes, lambda axes: all(names[axis] in fixed for axis in axes))
+    found = (values_of(problem, field, (own,), {names[k]: fixed[names[k]] for k in axes_in(own)}) for own in integrals)
+    return substituted(nodes, {own: constant(value.item()) for own, value in zip(integrals, found, strict=True)})
 
-    def __call__(self, node: Node) -> Node:
+
+def _stand_ins(problem: Problem, nodes: tuple[Node, ...]) -> dict[Node, object]:
+    """For each table and shape, a payload that takes symbols."""
+    partition, zones = problem.partition, {}
+    for index, zone in enumerate(partition.zones if len(partition) > 1 else ()):
+        test = partition.membership(index)
+        zones[test.payload] = partial(_in_zone, TracedDomain.of(zone.domain), axes_in(test))
+    payloads: dict[Node, object] = {}
+    for node in walk(nodes):
         if node.op == "call":
             raise Untraceable(f"`{node.payload.function.name}` is a Python function")
         if node.op == "table":
-            return intern(node.op, node.args, _Table(node.payload))
-        if node.op == "shape":
-            test = self._zones.get(node.payload) or partial(in_solid, node.payload)
-            return intern(node.op, node.args, _Shape(node.payload, test))
-        return node
+            payloads[node] = _Table(node.payload)
+        elif node.op == "shape":
+            payloads[node] = _Shape(node.payload, zones.get(node.payload) or partial(in_solid, node.payload))
+    return payloads
 
 
 def _in_zone(zone: Domain, axes: tuple[int, ...], x: Any) -> Any:
@@ -107,6 +114,9 @@ class _Shape:
 @dataclass(frozen=True, eq=False)
 class _Table:
     lookup: Lookup
+
+    def derivative(self, index: int) -> "_Table":
+        return _Table(self.lookup.derivative(index))
 
     def covers(self, args: Sequence[Any]) -> Any:
         return self.lookup.covers(args)
@@ -132,13 +142,13 @@ class _Entries:
             flat = flat * size + own
         return flat.entries_of(self.array.ravel())
 
-    def count_up_to(self, x: Symbol, side: str) -> Symbol:
+    def count_up_to(self, x: Any, side: str) -> Any:
         """`searchsorted` from the right, by bisection."""
         count, length = np.zeros_like(x), len(self.array)
         for bit in reversed(range(length.bit_length())):
             trial = np.minimum(count + 2**bit, length)
             count = np.where(self[trial - 1] <= x, trial, count)
-        return count  # type: ignore[return-value]
+        return count
 
 
 # The array library in which a table on a grid is interpolated.

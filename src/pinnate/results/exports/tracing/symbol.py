@@ -7,8 +7,10 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from pinnate.results.exports.tracing import elementary
+from pinnate.results.exports.tracing.elementary import Value, apply
 from pinnate.results.exports.tracing.graph import Graph, Untraceable
+
+_FINITE = np.finfo(float).min, np.finfo(float).max
 
 
 class Symbol(NDArrayOperatorsMixin):
@@ -86,7 +88,7 @@ class Symbol(NDArrayOperatorsMixin):
         if ufunc is np.matmul:
             result = _matmul(*map(self.lifted, inputs))
         else:
-            result = elementary.apply(ufunc.__name__, *map(self.lifted, inputs))
+            result = apply(ufunc.__name__, *map(self.lifted, inputs))
         return _stored(result, out and out[0])
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: dict[str, Any]) -> Any:
@@ -108,21 +110,21 @@ class Symbol(NDArrayOperatorsMixin):
         return _stored(implementation(*arrays, *args[count:], **options), out)
 
 
-def _stored(result: Symbol, out: Any) -> Symbol:
+def _stored(result: Value, out: Any) -> Value:
     if out is None:
         return result
     out[...] = result
     return out
 
 
-def _contracted(matrix: np.ndarray, x: Symbol) -> Symbol:
+def _contracted(matrix: np.ndarray, x: Value) -> Value:
     """A real matrix times the first axis of a symbol."""
     if np.iscomplexobj(x):
         return x.pair(_contracted(matrix, x.real), _contracted(matrix, x.imag))
     return Symbol(x.graph, x.graph.product(matrix, x.addresses))
 
 
-def _matmul(a: Symbol, b: Symbol) -> Symbol:
+def _matmul(a: Value, b: Value) -> Value:
     if b.ndim == 1 or a.ndim == 1:
         return _matmul(a, b[:, None])[..., 0] if b.ndim == 1 else _matmul(a[None], b)[..., 0, :]
     if a.ndim == 2 and a.dtype == float and (matrix := a.graph.values(a.addresses)) is not None:
@@ -132,14 +134,14 @@ def _matmul(a: Symbol, b: Symbol) -> Symbol:
     return _sum(a[..., None] * b[..., None, :, :], -2)
 
 
-def _sum(x: Symbol, axis: Any = None, keepdims: bool = False) -> Symbol:
+def _sum(x: Value, axis: Any = None, keepdims: bool = False) -> Value:
     axes = np.lib.array_utils.normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
     rest = [1 if k in axes else size for k, size in enumerate(x.shape) if keepdims or k not in axes]
     terms = np.moveaxis(x, axes, range(len(axes))).reshape(-1, math.prod(rest))
     return (terms if len(terms) == 1 else _contracted(np.ones((1, len(terms))), terms)).reshape(rest)
 
 
-def _einsum(subscripts: str, a: Symbol, b: Symbol) -> Symbol:
+def _einsum(subscripts: str, a: Value, b: Value) -> Value:
     given, kept = subscripts.split("->")
     labels = "".join(dict.fromkeys(kept + given.replace(",", "")))
     a, b = (
@@ -151,7 +153,7 @@ def _einsum(subscripts: str, a: Symbol, b: Symbol) -> Symbol:
     return _sum(a * b, range(len(kept), len(labels)))
 
 
-def _cumprod(x: Symbol, axis: int) -> Symbol:
+def _cumprod(x: Value, axis: int) -> Value:
     """In rounds that each double the factors of every entry."""
     x = np.moveaxis(x, axis, 0).copy()
     for doubling in range((len(x) - 1).bit_length()):
@@ -159,7 +161,7 @@ def _cumprod(x: Symbol, axis: int) -> Symbol:
     return np.moveaxis(x, 0, axis)
 
 
-def _where(test: Symbol, a: Symbol, b: Symbol) -> Symbol:
+def _where(test: Value, a: Value, b: Value) -> Value:
     if (known := test.graph.values(test.addresses)) is not None:
         return Symbol(test.graph, np.where(known, a.addresses, b.addresses))
     if np.iscomplexobj(a) or np.iscomplexobj(b):
@@ -167,7 +169,7 @@ def _where(test: Symbol, a: Symbol, b: Symbol) -> Symbol:
     return test.entrywise("where", test, a, b)
 
 
-def _clip(x: Symbol, low: Any, high: Any) -> Symbol:
+def _clip(x: Value, low: Any, high: Any) -> Value:
     return np.where(x < low, low, np.where(x > high, high, x))
 
 
@@ -179,7 +181,7 @@ _MOVES = {
 }
 _FILLS = {kind + like for kind in ("zeros", "ones", "empty", "full") for like in ("", "_like")}
 # Each with the number of its leading arguments that are arrays.
-_FUNCTIONS: dict[str, tuple[int, Callable[..., Symbol]]] = {
+_FUNCTIONS: dict[str, tuple[int, Callable[..., Value]]] = {
     "where": (3, _where),
     "clip": (1, _clip),
     "nan_to_num": (1, lambda x, copy=True: _stored(np.where(x == x, _clip(x, *_FINITE), 0), None if copy else x)),
@@ -189,4 +191,3 @@ _FUNCTIONS: dict[str, tuple[int, Callable[..., Symbol]]] = {
     "cumprod": (1, _cumprod),
     "einsum": (3, _einsum),
 }
-_FINITE = np.finfo(float).min, np.finfo(float).max
