@@ -1,12 +1,13 @@
 """`pinnate check`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import pinnate
-from pinnate.cli.terminal import show
+from pinnate.cli.terminal import show, tell
 from pinnate.errors import ProblemError
 
 
@@ -18,7 +19,15 @@ def check(
     ] = None,
 ) -> None:
     """Show a problem as understood, or what is wrong with it."""
-    problem = pinnate.Problem.from_file(file)
+    try:
+        problem = pinnate.Problem.from_file(file)
+    except ProblemError:
+        # The picture is most wanted when a condition is missing. A file too faulty to draw just gets its error.
+        if output:
+            with suppress(ProblemError):
+                _draw(pinnate.Problem.from_file(file, check=False), output, file)
+                tell(f"Saved {output}")
+        raise
     from pinnate.solver.plan import make_plan
 
     try:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pinnate.problem.problem import Problem
 
 MOST_ROWS = 200  # of one section
+NOT_TEX = "tex2jax_ignore mathjax_ignore"  # classes that keep a notebook from reading `$...$` in the user's text
 _CELL = "text-align: left; padding: 0.25em 1.2em 0.25em 0; background: none"
 
 
@@ -43,7 +44,7 @@ def statement(problem: "Problem", titled: bool = True) -> str:
         "Data": [escaped(series_text(own)) for own in problem.data],
     }
     rows = [[escaped(heading), _lines(own)] for heading, own in sections.items() if own]
-    return f"<p><b>{escaped(problem.title)}</b></p>" * bool(titled and problem.title) + table(rows)
+    return f'<p class="{NOT_TEX}"><b>{escaped(problem.title)}</b></p>' * bool(titled and problem.title) + table(rows)
 
 
 def table(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> str:
@@ -55,8 +56,7 @@ def table(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> str:
         return f'<tr style="background: none; vertical-align: baseline">{"".join(own)}</tr>'
 
     body = line(header, len(header)) * bool(header) + "".join(line(row, 1) for row in rows)
-    # The classes keep a notebook's MathJax from reading `$...$` in the user's text.
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x: auto"><table>{body}</table></div>'
+    return f'<div class="{NOT_TEX}" style="overflow-x: auto"><table>{body}</table></div>'
 
 
 def _lines(lines: Sequence[str]) -> str:

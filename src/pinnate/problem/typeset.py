@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from decimal import Context, Decimal
 from html import escape
 
 from pinnate.language.parser import Syntax, parse_equation, parse_expression
@@ -11,7 +12,10 @@ from pinnate.language.source import Source, shorten
 from pinnate.streams import harmless
 
 LONGEST = 1000  # characters; a formula does not wrap, so a longer one reads better as text
-_LETTERS = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega"
+_LETTERS = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu "
+    "nu xi pi rho sigma tau upsilon phi chi psi omega"
+)
 _GREEK = {
     spelling: unicodedata.lookup(f"GREEK {case} LETTER {name.replace('lambda', 'lamda')}")
     for name in _LETTERS.split()
@@ -67,6 +71,8 @@ def _symbol(name: str) -> str:
 def _number(text: str) -> str:
     if text[-1] in "jJ":
         return ("" if text[:-1] == "1" else _number(text[:-1])) + '<mi mathvariant="normal">i</mi>'
+    if re.fullmatch(r"[1-9]\d*0{6}(\.0)?", text):  # TOML has already turned `78.2e9` into its digits
+        text = f"{Decimal(text).normalize(Context(prec=len(text))):e}"
     digits, _, exponent = text.lower().partition("e")
     if not exponent:
         return _leaf("mn", digits)
@@ -204,10 +210,10 @@ class Typesetter:
                 return _derivative("", by, self._d) + _fenced(self._set(a)), _FRACTION
             case "where", [test, a, b]:
                 rows = [[self._set(a), _operator("if") + self._set(test)], [self._set(b), _operator("otherwise")]]
-                return f"<mrow><mo>{{</mo>{_table(rows, 'text-align: left; text-align: -webkit-left')}</mrow>", _SUM
+                return f"<mrow><mo>{{</mo>{_table(rows, 'text-align: left; text-align: -webkit-left')}</mrow>", _COMMON
             case "integral", [a, *rest]:
                 return self._integral(self._set(a, _PRODUCT), rest), _PRODUCT
-        markup, level = self._name(name)
+        markup, level = self._name(name) if self._declares(name) or "_" in name else (_leaf("mi", name), _ATOM)
         if level < _ATOM:
             return _node("msub", f"{markup}<mo>|</mo>", self._list(args)), _FRACTION
         return markup + _fenced(self._list(args)), _ATOM

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pinnate.errors import ProblemError
-from pinnate.problem.statement import statement, table
+from pinnate.problem.statement import NOT_TEX, statement, table
 from pinnate.problem.typeset import escaped
 from pinnate.results.destination import require_writable
 from pinnate.results.storage import replacing
@@ -21,7 +21,7 @@ body { font: 16px/1.45 system-ui, sans-serif; color: #1c1c1c; background: white;
        padding: 0 1rem; overflow-wrap: break-word }
 h1 { font-size: 1.6rem }
 h2 { font-size: 1.2rem; margin-top: 2rem; border-bottom: 1px solid #ccc; break-after: avoid }
-img { max-width: 100%; height: auto }
+img { max-width: 100%; zoom: 0.75 }
 math { font-size: 1.1em }
 """
 _PICTURES = {
@@ -35,10 +35,12 @@ _PICTURES = {
 
 def summary(solution: "Solution") -> str:
     """The status, the errors and the constants that were found."""
-    colour = "#2e8540" if solution.status == "converged" else "#c0392b"
+    is_good = solution.status == "converged"
+    colour, verdict = ("#2e8540", "Converged") if is_good else ("#c0392b", f"Not converged ({solution.status})")
     outcome = (
-        f'<p class="tex2jax_ignore mathjax_ignore" style="border-left: 4px solid {colour}; padding-left: 0.7em">'
-        f"<b>{escaped(solution.status.capitalize())}</b> after {solution.seconds:.1f} s. {escaped(solution.message)}</p>"
+        f'<p class="{NOT_TEX}" style="border-left: 4px solid {colour}; padding-left: 0.7em">'
+        f"<b>{escaped(verdict)}</b> after {solution.seconds:.1f} s. "
+        f"{escaped(solution.message)}</p>"
     )
     errors = [[escaped(name), _error(error)] for name, error in solution.error_estimate.items()]
     found = [
@@ -106,5 +108,5 @@ def _picture(solution: "Solution", kind: str) -> str:
         figure = conditions_picture(solution.problem, "") if kind == "conditions" else picture_of(solution, kind)
     except ProblemError as error:
         return f"<p><i>{escaped(str(error))}</i></p>"
-    content, width = base64.b64encode(png_of(figure)).decode(), round(90 * figure.get_figwidth())
-    return f'<p><img alt="A picture of the {kind}" width="{width}" src="data:image/png;base64,{content}"></p>'
+    content = base64.b64encode(png_of(figure)).decode()
+    return f'<p><img alt="A picture of the {kind}" src="data:image/png;base64,{content}"></p>'

@@ -79,7 +79,7 @@ class Solution:
     def export(
         self, path: str | os.PathLike[str], expressions: str | Sequence[str] | None = None, **options: Any
     ) -> list[Path]:
-        """Write a .vtu, .pvd, .nc, .csv or .onnx file, and return the files written. The options are `at` and `grid`."""
+        """Write a .vtu, .pvd, .nc, .csv or .onnx file, and return what was written. The options are `at` and `grid`."""
         from pinnate.results import exports
 
         return exports.export(self, path, expressions, **options)

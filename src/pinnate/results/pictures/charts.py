@@ -13,7 +13,7 @@ from pinnate.geometry import Domain
 from pinnate.problem import Series
 from pinnate.residuals import Points, Reader
 from pinnate.results.pictures.figure import Chart, Panel
-from pinnate.results.pictures.lettering import PLAIN, Axes, add_legend, plain, set_labels, set_title
+from pinnate.results.pictures.lettering import BESIDE, PLAIN, Axes, add_legend, plain, set_labels, set_title
 from pinnate.results.pictures.panels import INK, Dots
 from pinnate.results.pictures.quantities import residual, values_of
 from pinnate.results.pictures.scales import LARGEST, scale_of
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 MOST_LINES = 8  # in one legend
 MOST_DOTS = 5000
 MOST_BARS = 20
+_WITH_LEGEND = 2.0  # the proportions of axes and their legend together
 
 
 def _loggable(values: Sequence[float]) -> np.ndarray:
@@ -36,8 +37,11 @@ def history_charts(solution: "Solution") -> list[Panel]:
     steps = [record for record in solution.history if "loss" in record]
     if not steps:
         raise ProblemError("This solution has no history: its solve ended before the first step.")
-    charts = [Chart(partial(_losses, steps, solution.history))]
-    return [*charts, *[Chart(partial(_errors, solution))] * any("error_estimate" in own for own in solution.history)]
+    charts = [Chart(partial(_losses, steps, solution.history), _WITH_LEGEND)]
+    return [
+        *charts,
+        *[Chart(partial(_errors, solution), _WITH_LEGEND)] * any("error_estimate" in own for own in solution.history),
+    ]
 
 
 def _losses(steps: Sequence[dict[str, Any]], history: Sequence[dict[str, Any]], ax: Axes) -> None:
@@ -47,9 +51,9 @@ def _losses(steps: Sequence[dict[str, Any]], history: Sequence[dict[str, Any]], 
     entries = [(ax.plot(numbers, total, color=INK, marker=marker, zorder=3)[0], "total")]
     for name in sorted(last, key=last.get, reverse=True)[: MOST_LINES - 1] if len(last) > 1 else ():
         shares = _loggable([record.get("losses", {}).get(name, np.nan) for record in steps])
-        entries.append((ax.plot(numbers, shares, linewidth=1)[0], plain(name, 36)))
+        entries.append((ax.plot(numbers, shares, linewidth=1)[0], plain(name, 28)))
     changes = [ax.axvline(own["step"], color="0.6", linestyle=":") for own in history if "note" in own]
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     _finish(ax, [*entries, *((line, "change of plan") for line in changes[:1])], "Training", "step", "scaled loss")
 
 
@@ -76,7 +80,7 @@ def _finish(ax: Axes, entries: Sequence[tuple[Any, str]], title: str, *labels: s
     ax.grid(alpha=0.25)
     set_title(ax, title)
     set_labels(ax, *labels)
-    add_legend(ax, entries, fontsize=7)
+    add_legend(ax, entries, **BESIDE)
 
 
 def residual_chart(solution: "Solution") -> Panel:
@@ -96,7 +100,7 @@ def residual_chart(solution: "Solution") -> Panel:
         for row, name in enumerate(shown):
             ax.text(0.02, row, plain(name, 40), transform=ax.get_yaxis_transform(), va="center", size=8, **PLAIN)
         set_title(ax, "Each equation on its place")
-        set_labels(ax, "root mean square residual, in its own units")
+        set_labels(ax, "RMS residual, in its own units")
 
     return Chart(draw)
 

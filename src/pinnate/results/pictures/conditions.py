@@ -31,7 +31,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     INTERFACE: {"color": "#202020", "linestyle": "-.", "linewidth": 1.2},
 }
 MOST_ENTRIES = 16
-SURFACE_POINTS = 40_000
+SURFACE_POINTS = 90_000
 Mark = str | tuple[int, ...]  # one of the words above, or the numbers of some lines
 
 
@@ -184,7 +184,7 @@ def _body(
         cut, left = grid[labels >= 0][:, view.axes], x[:, 1] < at
         x, rgba = np.vstack([x[left], cut]), np.vstack([rgba[left], fills])
         normal = np.vstack([normal[left], np.tile([0.0, 1.0, 0.0], (len(cut), 1))])
-    seen = normal @ camera.direction > -0.05
+    seen = camera.sees(normal)
     camera.paint(ax, view, x[seen], normal[seen], rgba[seen], gap)
     ax.computed_zorder = False
     _lines_and_points(plan, ax)

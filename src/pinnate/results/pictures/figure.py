@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from PIL import Image
 
 from pinnate.errors import ProblemError
@@ -92,7 +93,7 @@ def ending_of(path: str | os.PathLike[str], allowed: Sequence[str]) -> str:
 def laid_out(groups: Sequence[Sequence[Panel]], title: str) -> tuple[Picture, list[Axes]]:
     """The figure, and the axes of each panel. A group keeps a row to itself, and single panels share rows."""
     panels = [panel for group in groups for panel in group]
-    ratio = float(np.clip(max(panel.proportions for panel in panels), 0.4, 12))
+    ratio = float(np.clip(np.median([panel.proportions for panel in panels]), 0.4, 12))
     widest = 1 if ratio > 3.5 else 2 if ratio > 1.7 else 4
     longest = max(map(len, groups))
     columns = longest if len(groups) > 1 < longest else len(panels)
@@ -105,8 +106,8 @@ def laid_out(groups: Sequence[Sequence[Panel]], title: str) -> tuple[Picture, li
             rows += [list(group[start : start + columns]) for start in range(0, len(group), columns)]
     area = 19 if len(panels) == 1 else 11 if columns < 3 else 8  # of one panel, in square inches
     width, height = min(math.sqrt(area * ratio), 9), min(math.sqrt(area / ratio), 9 / ratio)
-    size = max(columns * (width + 1.5), 6), len(rows) * (height + 0.85) + 0.35
-    figure = Picture(size, layout="compressed")
+    size = max(columns * (width + 1.7), 6), len(rows) * (height + 1.0) + 0.35
+    figure = Picture(size, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1, compress=True))
     FigureCanvasAgg(figure)
     if title:
         figure.suptitle(plain(title, int(10.5 * size[0]), 3), fontsize=11, **PLAIN)
@@ -143,14 +144,14 @@ def _rendering() -> Iterator[None]:
 
 def png_of(figure: Figure, dpi: int = DPI) -> bytes:
     with _rendering():
-        figure.savefig(content := io.BytesIO(), format="png", dpi=dpi, metadata={"Software": None})
+        figure.savefig(content := io.BytesIO(), format="png", dpi=dpi, bbox_inches="tight", metadata={"Software": None})
     return content.getvalue()
 
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     ending = ending_of(path, STILL)
     with _rendering(), replacing(path) as file:
-        figure.savefig(file, format=ending[1:], dpi=DPI if ending == ".png" else 200)
+        figure.savefig(file, format=ending[1:], dpi=DPI if ending == ".png" else 200, bbox_inches="tight")
 
 
 def save_animation(axes: Sequence[Axes], frames: Sequence[Sequence[Panel]], path: str | os.PathLike[str]) -> None:
@@ -168,7 +169,7 @@ def save_animation(axes: Sequence[Axes], frames: Sequence[Sequence[Panel]], path
             images.append(Image.fromarray(np.array(figure.canvas.buffer_rgba())[..., :3]))
     # One palette for all the frames, so that their colours do not flicker.
     some = np.vstack([np.asarray(image)[::2, ::2] for image in images[:: len(images) // 3]])
-    palette = Image.fromarray(some).quantize(method=Image.Quantize.MAXCOVERAGE)
+    palette = Image.fromarray(some).quantize(method=Image.Quantize.MEDIANCUT)
     first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     with replacing(path) as file:
         first.save(file, "GIF", save_all=True, append_images=rest, duration=FRAME_MILLISECONDS, loop=0)

@@ -9,6 +9,7 @@ from pinnate.streams import harmless
 
 Axes: TypeAlias = Any  # plain or three-dimensional
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, "handlelength": 1.5}
 
 
 def plain(text: str, width: int = 48, lines: int = 1) -> str:
@@ -18,7 +19,7 @@ def plain(text: str, width: int = 48, lines: int = 1) -> str:
 
 def set_title(ax: Axes, *parts: str) -> None:
     parts = tuple(plain(part) for part in parts if part)
-    ax.set_title((", " if sum(map(len, parts)) < 38 else "\n").join(parts), fontsize=10, **PLAIN)
+    ax.set_title((" " if sum(map(len, parts)) < 38 else "\n").join(parts), fontsize=10, **PLAIN)
 
 
 def set_labels(ax: Axes, *names: str) -> None:

@@ -1,7 +1,8 @@
 """From quantities and views to panels. All the views of one quantity share one scale."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib import colormaps
@@ -18,8 +19,9 @@ from pinnate.results.pictures.sampling import Section
 from pinnate.results.pictures.scales import Scale, scale_of
 from pinnate.results.pictures.views import View
 
-LINE_POINTS = 2001
-EFFORT = 12_000  # points for each refinement of an image, and for a surface
+LINE_POINTS, SURFACE_POINTS = 2000, 40_000
+IMAGE_POINTS = 12_000  # for each refinement
+Draft: TypeAlias = tuple[list[np.ndarray], Callable[[Scale], Panel]]  # a panel's values, before the scale is known
 
 
 class Painter:
@@ -38,7 +40,7 @@ class Painter:
 
     def _lines(self, parts: Sequence[Quantity], view: View) -> tuple[list[Curve], list[float]]:
         curves, members = [], view.members()
-        unit = np.linspace(0, 1, LINE_POINTS // (1 + self.is_moving))[:, None]
+        unit = np.linspace(0, 1, 1 + max(self._count(parts[0], LINE_POINTS), 100))[:, None]
         for number, (name, member) in enumerate(members):
             x = member.points(unit)
             zones = sampling.zone_of(sampling.zones_for(self.problem, parts[0].axes), x)
@@ -56,43 +58,40 @@ class Painter:
     def coloured(self, quantity: Quantity, views: Sequence[View]) -> list[Panel]:
         """For each view, a map, or the values on the boundary."""
         space = tuple(axis for axis, c in enumerate(self.problem.coordinates) if c.is_space)
-        is_outer = [len(view.axes) == 3 or (quantity.on_boundary and view.axes == space) for view in views]
-        sampled = [
-            self._outer(quantity, view) if outer else self._inner(quantity, view)
-            for view, outer in zip(views, is_outer, strict=True)
+        drafts = [
+            self._surface(quantity, view)
+            if len(view.axes) == 3
+            else self._rim(quantity, view)
+            if quantity.on_boundary and view.axes == space
+            else self._map(quantity, view)
+            for view in views
         ]
-        scale = self._scale(quantity, [own for values, _ in sampled for own in values])
-        panels: list[Panel] = []
-        for view, outer, (values, rest) in zip(views, is_outer, sampled, strict=True):
-            if len(view.axes) == 3:
-                panels.append(Surface(view, quantity.label, scale, rest[0], rest[1], values[0], rest[2]))
-            elif outer:
-                panels.append(Dots(view, quantity.label, scale, rest[0], values[0], 25))
-            else:
-                images = [
-                    (sampling.with_margin(own, rest.labels == zone), outline)
-                    for own, (zone, outline) in zip(values, rest.outlines.items(), strict=True)
-                ]
-                panels.append(Map(view, quantity.label, scale, images, self._arrows(quantity, view), scale.high))
-        return panels
+        scale = self._scale(quantity, [own for samples, _ in drafts for own in samples])
+        return [finish(scale) for _, finish in drafts]
 
-    def _inner(self, quantity: Quantity, view: View) -> tuple[list[np.ndarray], Any]:
+    def _count(self, quantity: Quantity, most: int) -> int:
+        return most // (10 if quantity.has_integrals else 1) // (4 if self.is_moving else 1)
+
+    def _map(self, quantity: Quantity, view: View) -> Draft:
         zones = sampling.zones_for(self.problem, quantity.axes)
         key = view.axes, zones, *(view.fixed.get(axis) for axis in sampling.shaping(zones))
         section = self._sections.setdefault(key, Section(view, zones))
-        budget = EFFORT // (8 if self.is_moving else 2 if quantity.is_error else 1) // max(len(section.outlines), 1)
-        masks = (section.labels == zone for zone in section.outlines)
-        return [sampling.image_of(quantity.values, view, mask, max(budget, 1)) for mask in masks], section
+        budget = 1 + self._count(quantity, IMAGE_POINTS) // (len(section.outlines) + quantity.is_error or 1)
+        images = [section.image(zone, quantity.values, view, budget) for zone in section.outlines]
+        finish = partial(Map, view, quantity.label, images=images, arrows=self._arrows(quantity, view))
+        return [image.values for image in images], finish
 
-    def _outer(self, quantity: Quantity, view: View) -> tuple[list[np.ndarray], Any]:
-        patches = [own for own in sampling.skin(view.domain) if sampling.dimension_in(view, own)]
-        if len(view.axes) == 2:
-            lines = [sampling.points_on(view, own, 8 + int(300 * sampling.size_in(view, own))) for own in patches]
-            x = np.vstack([points[keep] for points, _, keep in lines])
-            return [quantity.values(x)], [x[:, view.axes]]
-        x, normal, _, gap = cloud(view, patches, EFFORT * (1 if self.is_moving else 3))
-        seen = normal @ Camera().direction > -0.05
-        return [quantity.values(x[seen])], [x[seen][:, view.axes], normal[seen], gap]
+    def _rim(self, quantity: Quantity, view: View) -> Draft:
+        lines = [sampling.points_on(view, own, 8 + int(300 * sampling.size_in(view, own))) for own in _skin(view)]
+        x = np.vstack([points[keep] for points, _, keep in lines])
+        values = quantity.values(x)
+        return [values], partial(Dots, view, quantity.label, x=x[:, view.axes], values=values, size=25)
+
+    def _surface(self, quantity: Quantity, view: View) -> Draft:
+        x, normal, _, gap = cloud(view, _skin(view), self._count(quantity, SURFACE_POINTS))
+        seen = Camera().sees(normal)
+        x, values = x[seen][:, view.axes], quantity.values(x[seen])
+        return [values], partial(Surface, view, quantity.label, x=x, normal=normal[seen], values=values, gap=gap)
 
     def _arrows(self, quantity: Quantity, view: View) -> np.ndarray | None:
         space = [axis for axis, c in enumerate(self.problem.coordinates) if c.is_space]
@@ -115,6 +114,12 @@ class Painter:
             )
             raise ProblemError(f"`{shorten(quantity.label)}` has no value to draw here. {cause}")
         return scale_of(samples, quantity.is_error)
+
+
+def _skin(view: View) -> list[Patch]:
+    """The spatial boundary with its periodic faces."""
+    walls = [patch for _, part in view.domain.boundary_parts() for patch in part.patches]
+    return [patch for patch in [*walls, *sampling.seams(view.domain)] if sampling.dimension_in(view, patch)]
 
 
 def cloud(view: View, patches: Sequence[Patch], count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:

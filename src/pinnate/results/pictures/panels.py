@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
-from matplotlib.path import Path
+from matplotlib.ticker import MaxNLocator
 
 from pinnate.results.pictures.figure import LANDSCAPE, Panel
-from pinnate.results.pictures.lettering import Axes, add_legend, set_labels, set_title
-from pinnate.results.pictures.sampling import PIXELS
+from pinnate.results.pictures.lettering import BESIDE, Axes, add_legend, set_labels, set_title
+from pinnate.results.pictures.sampling import Image
 from pinnate.results.pictures.scales import LARGEST, Scale
 from pinnate.results.pictures.views import View
 
@@ -54,8 +54,7 @@ class Curves(Panel):
         ax.grid(alpha=0.25)
         set_labels(ax, *self.view.names, self.label)
         if len(self.curves) > 1:
-            beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, "handlelength": 1.2}
-            add_legend(ax, [(Line2D([], [], **curve.style), curve.label) for curve in self.curves], **beside)
+            add_legend(ax, [(Line2D([], [], **curve.style), curve.label) for curve in self.curves], **BESIDE)
 
 
 @dataclass(frozen=True)
@@ -74,8 +73,12 @@ class Coloured(Panel):
     def proportions(self) -> float:
         return proportions_of(self.view)
 
+    @property
+    def margin(self) -> float:
+        return 0.0 if self.view.domain.shape is None else 0.01
+
     def dress(self, ax: Axes) -> None:
-        frame(ax, self.view, 0.0 if self.view.domain.shape is None else 0.01)
+        frame(ax, self.view, self.margin)
 
     def shown(self, values: np.ndarray) -> np.ndarray:
         return np.maximum(np.abs(values), self.scale.low) if self.scale.is_log else values.clip(-LARGEST, LARGEST)
@@ -83,26 +86,26 @@ class Coloured(Panel):
 
 @dataclass(frozen=True)
 class Map(Coloured):
-    """An image within an outline for each zone. An arrow is a position and a vector, of which one is `longest`."""
+    """An image for each zone. An arrow is a row of its position and its vector."""
 
-    images: Sequence[tuple[np.ndarray, Path]]
+    images: Sequence[Image]
     arrows: np.ndarray | None = None
-    longest: float = 1.0
 
     def draw(self, ax: Axes) -> None:
-        colours, (low, high) = self.scale.colours(), self.view.ends
-        half = (high - low) / (PIXELS - 1) / 2  # The values are those at the pixels' centres.
-        extent = np.transpose([low - half, high + half]).ravel()
-        for values, outline in self.images:
-            edge = ax.add_artist(PathPatch(outline, fill=False, edgecolor=INK, linewidth=0.8))
-            options = {"aspect": ax.get_aspect(), "origin": "lower", "interpolation": "bilinear", "extent": extent}
-            ax.imshow(self.shown(values), colours.cmap, colours.norm, **options).set_clip_path(edge)
-        if self.arrows is not None and self.longest > 0:
+        colours = self.scale.colours()
+        options = {"aspect": ax.get_aspect(), "origin": "lower", "interpolation": "bilinear"}
+        for image in self.images:
+            edge = ax.add_artist(PathPatch(image.outline, fill=False, edgecolor=INK, linewidth=0.8))
+            values = self.shown(image.with_margin)
+            ax.imshow(values, colours.cmap, colours.norm, extent=image.extent, **options).set_clip_path(edge)
+        if self.arrows is not None and len(self.arrows):
             # An arrow next to a singularity must not cover the picture.
-            vectors = self.arrows[:, 2:] / np.maximum(np.hypot(*self.arrows[:, 2:].T), self.longest)[:, None]
+            vectors = self.arrows[:, 2:] / np.maximum(np.hypot(*self.arrows[:, 2:].T), self.scale.high)[:, None]
             size = min(self.proportions, 1)
             options = {"scale": 1.05 * ARROWS * size, "scale_units": "width", "width": 0.007 / size, "pivot": "middle"}
             ax.quiver(*self.arrows[:, :2].T, *vectors.T, color="white", edgecolor=INK, linewidth=0.3, **options)
+        # An image sets the limits to its own, and may cover only one zone.
+        set_limits(ax, self.view, self.margin)
         set_title(ax, self.label, self.view.caption)
 
 
@@ -135,6 +138,10 @@ class Camera:
         """From the body to the eye."""
         up, around = np.radians([self.elevation, self.azimuth])
         return np.array([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
+
+    def sees(self, normal: np.ndarray) -> np.ndarray:
+        """Which points face it. The others are hidden, and need not be drawn."""
+        return normal @ self.direction > -0.05
 
     def paint(self, ax: Axes, view: View, x: np.ndarray, normal: np.ndarray, rgba: np.ndarray, gap: float) -> None:
         """A surface as dots that overlap, lit from beside the eye. `gap` is their spacing over the longest side."""
@@ -177,10 +184,19 @@ def frame(ax: Axes, view: View, margin: float) -> None:
     if len(view.axes) == 3:
         ax.set_proj_type("ortho")
         ax.set_box_aspect(np.maximum(sides, sides.max() / 30), zoom=0.92)
-        ax.locator_params(nbins=4)
+        for axis, (low, high) in zip((ax.xaxis, ax.yaxis, ax.zaxis), view.ends.T, strict=True):
+            ticks = MaxNLocator(5, steps=[1, 2, 5]).tick_values(low, high)
+            room = 0.05 * (high - low) * (axis is ax.yaxis)  # or two labels would meet at a corner
+            axis.set_ticks(ticks[(ticks >= low + room) & (ticks <= high - room)])
     elif view.proportions:
         ax.set_aspect("equal")
+    set_limits(ax, view, margin)
+    set_labels(ax, *view.names)
+
+
+def set_limits(ax: Axes, view: View, margin: float) -> None:
+    sides = np.ptp(view.ends, axis=0)
+    if len(view.axes) == 2 and view.proportions:
         sides = np.full(2, np.sqrt(sides.prod()))
     limits = (view.ends + np.outer([-margin, margin], sides)).T
     ax.set(**{f"{letter}lim": own for letter, own in zip("xyz", limits, strict=False)})
-    set_labels(ax, *view.names)

@@ -108,7 +108,7 @@ def _request(
 
 
 def _given(problem: Problem, at: Mapping[str, float]) -> dict[int, float]:
-    names, given = [c.name for c in problem.coordinates], {}
+    names, given = [c.name for c in problem.coordinates], dict[int, float]()
     for name, value in at.items():
         if name not in names:
             raise ProblemError(

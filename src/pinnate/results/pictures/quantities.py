@@ -32,6 +32,7 @@ class Quantity:
     values: Function
     is_error: bool = False  # so that only its order of magnitude matters
     on_boundary: bool = False
+    has_integrals: bool = False  # so that each point is costly
     vector: Function | None = None  # if it is the length of one in space
 
 
@@ -53,7 +54,8 @@ def _function(problem: Problem, field: Field, text: str) -> Function:
 def _quantity(problem: Problem, text: str, label: str, whole: str, values: Function, **facts: Any) -> Quantity:
     formulas = list(problem.formulas(text).flat)
     on_boundary = any(formula.node.has_normal for formula in formulas)
-    return Quantity(label, whole, _axes(problem, formulas), values, on_boundary=on_boundary, **facts)
+    facts |= {"on_boundary": on_boundary, "has_integrals": any(formula.node.height for formula in formulas)}
+    return Quantity(label, whole, _axes(problem, formulas), values, **facts)
 
 
 def _size(values: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ Each zone has an image of its own, clipped to its outline. So holes are sharp, a
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from contourpy import contour_generator
@@ -51,6 +52,26 @@ def unit_grid(count: int) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
+class Image:
+    """One zone's values, by row and column, which are NaN off its `mask`. `extent` is left, right, bottom and top."""
+
+    values: np.ndarray
+    mask: np.ndarray
+    extent: tuple[float, ...]
+    outline: Path
+
+    @property
+    def with_margin(self) -> np.ndarray:
+        """The values carried a little beyond the mask, so that they reach the outline everywhere."""
+        values = self.values
+        for _ in range(0 if self.mask.all() else 3):
+            wide = np.pad(values, 1, constant_values=np.nan)
+            for neighbour in (wide[1:-1, 2:], wide[1:-1, :-2], wide[2:, 1:-1], wide[:-2, 1:-1]):
+                values = np.where(np.isnan(values) & ~self.mask, neighbour, values)
+        return values
+
+
+@dataclass(frozen=True, eq=False)
 class Section:
     """How a plane cuts the zones."""
 
@@ -70,7 +91,8 @@ class Section:
     def _outline(self, zone: int) -> Path:
         """Marching squares puts each vertex halfway between two pixels. Bisection moves it onto the surface."""
         mask = self.labels == zone
-        (vertices,), (codes,) = contour_generator(z=mask.astype(float), fill_type="ChunkCombinedCode").filled(0.5, 2)
+        filled: Any = contour_generator(z=mask.astype(float), fill_type="ChunkCombinedCode").filled(0.5, 2)
+        (vertices,), (codes,) = filled
         a, b = np.floor(vertices + 0.25), np.ceil(vertices - 0.25)
         is_in = mask[*a.astype(int).T[::-1]][:, None]
         for _ in range(6):
@@ -79,21 +101,29 @@ class Section:
             a, b = np.where(alike, middle, a), np.where(alike, b, middle)
         return Path(self.view.points((a + b) / 2 / (PIXELS - 1))[:, self.view.axes], codes)
 
+    def image(self, zone: int, function: Function, view: View, budget: int) -> Image:
+        """In any view that cuts the zones as this one does.
 
-def image_of(function: Function, view: View, mask: np.ndarray, budget: int) -> np.ndarray:
-    """Values where the mask holds. Each halving of the grid spends up to `budget` points where interpolation fails."""
-    values = np.full(mask[:: STRIDES[0], :: STRIDES[0]].shape, np.nan)
-    for stride in STRIDES:
-        wanted = mask[::stride, ::stride].copy()
-        if stride != STRIDES[0]:
-            doubt, values = _doubled(_doubt(values)), _doubled(values)
-            wanted[::2, ::2] = False
-            doubt[~wanted] = 0
-            least = max(VISIBLE, np.sort(doubt, axis=None)[-min(budget, doubt.size)])
-            wanted &= (doubt > least) | np.isnan(values)
-        own = function(view.points(np.argwhere(wanted)[:, ::-1] * stride / (PIXELS - 1)))
-        values[wanted] = np.where(np.isfinite(own), own, np.nan)
-    return np.where(mask, values, np.nan)
+        Each halving of the grid spends up to `budget` points, where interpolation would be worst.
+        """
+        coarse, pixels = STRIDES[0], np.argwhere(self.labels == zone)
+        first = np.clip(pixels.min(axis=0) // coarse - 1, 0, PIXELS // coarse - 2) * coarse
+        last = np.clip(pixels.max(axis=0) // coarse + 2, 2, PIXELS // coarse) * coarse
+        mask = self.labels[first[0] : last[0] + 1, first[1] : last[1] + 1] == zone
+        values = np.full(mask[::coarse, ::coarse].shape, np.nan)
+        for stride in STRIDES:
+            wanted = mask[::stride, ::stride].copy()
+            if stride != coarse:
+                doubt, values = _doubled(_doubt(values)), _doubled(values)
+                wanted[::2, ::2] = False
+                doubt[~wanted] = 0
+                least = max(VISIBLE, np.sort(doubt, axis=None)[-min(budget, doubt.size)])
+                wanted &= (doubt > least) | np.isnan(values)
+            own = function(view.points((first + np.argwhere(wanted) * stride)[:, ::-1] / (PIXELS - 1)))
+            values[wanted] = np.where(np.isfinite(own), own, np.nan)
+        # The values are those at the pixels' centres.
+        corners = view.ends[0] + np.array([first - 0.5, last + 0.5])[:, ::-1] / (PIXELS - 1) * np.ptp(view.ends, axis=0)
+        return Image(np.where(mask, values, np.nan), mask, tuple(corners.T.flat), self.outlines[zone])
 
 
 def _doubt(values: np.ndarray) -> np.ndarray:
@@ -109,15 +139,6 @@ def _doubled(values: np.ndarray) -> np.ndarray:
         fine = np.repeat(values, 2, axis=0)[:-1]
         fine[1::2] = values[:-1] / 2 + values[1:] / 2
         values = fine.T
-    return values
-
-
-def with_margin(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Carried a little beyond the mask, so that the image reaches its outline everywhere."""
-    for _ in range(3):
-        wide = np.pad(values, 1, constant_values=np.nan)
-        for neighbour in (wide[1:-1, 2:], wide[1:-1, :-2], wide[2:, 1:-1], wide[:-2, 1:-1]):
-            values = np.where(np.isnan(values) & ~mask, neighbour, values)
     return values
 
 
@@ -151,11 +172,6 @@ def size_in(view: View, patch: Patch) -> float:
     side = np.ptp(view.ends, axis=0).max()
     straight = np.prod([(patch.high[axis] - patch.low[axis]) / side for axis in patch.free if axis in view.axes])
     return float(straight * (patch.fill if patch.face is None else patch.face.size / side ** (len(view.axes) - 1)))
-
-
-def skin(domain: Domain) -> list[Patch]:
-    """The spatial boundary with its periodic faces."""
-    return [patch for _, part in domain.boundary_parts() for patch in part.patches] + seams(domain)
 
 
 def seams(domain: Domain) -> list[Patch]:

@@ -1,12 +1,13 @@
 """Which lines, planes or surfaces of the domain show a quantity best."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
 from pinnate.geometry import Domain
+from pinnate.residuals.sampling import sequence
 from pinnate.results.pictures.quantities import Quantity
 
 CURVES, SNAPSHOTS = 5, 4
@@ -15,12 +16,12 @@ _ANGLES = "theta", "phi", "θ", "φ"
 
 @dataclass(frozen=True)
 class View:
-    """One axis gives curves, one for each position along `family` if there is one. Two give a map, and three a body."""
+    """One axis gives curves, two a map, and three a body. A `family` of curves has an axis and positions on it."""
 
     domain: Domain
     axes: tuple[int, ...]
     fixed: Mapping[int, float]
-    family: int | None = None
+    family: tuple[int, Sequence[float]] | None = None
 
     @property
     def names(self) -> list[str]:
@@ -44,8 +45,9 @@ class View:
     def caption(self) -> str:
         middle = self.domain.extent.mean(axis=0)
         named = {k: at for k, at in sorted(self.fixed.items()) if len(self.fixed) <= 3 or at != middle[k]}
-        rest = ["the rest at their middles"] * (len(named) < len(self.fixed))
-        return ", ".join([*(self.position(axis, at) for axis, at in named.items()), *rest])
+        parts = [self.position(axis, at) for axis, at in named.items()]
+        parts += ["the middle of the other axes"] * (len(named) < len(self.fixed))
+        return f"at {', '.join(parts)}" if parts else ""
 
     def position(self, axis: int, at: float) -> str:
         c = self.domain.coordinates[axis]
@@ -53,12 +55,10 @@ class View:
         return f"{c.name} = {float(f'{at:.{digits + 1}g}') if abs(at) > c.margin else 0:.12g}"
 
     def members(self) -> list[tuple[str, "View"]]:
-        if (axis := self.family) is None:
+        if self.family is None:
             return [("", self)]
-        return [(self.position(axis, at), self.at(axis, at)) for at in spread(self.domain, axis, CURVES)]
-
-    def at(self, axis: int, position: float) -> "View":
-        return replace(self, fixed={**self.fixed, axis: position}, family=None)
+        axis, positions = self.family
+        return [(self.position(axis, at), View(self.domain, self.axes, {**self.fixed, axis: at})) for at in positions]
 
     def points(self, unit: np.ndarray) -> np.ndarray:
         """From (n, axes) numbers in [0, 1] to points (n, d)."""
@@ -69,7 +69,21 @@ class View:
 
 
 def spread(domain: Domain, axis: int, count: int) -> list[float]:
-    return np.linspace(*domain.extent[:, axis], count).tolist()
+    low, high = domain.extent[:, axis]
+    return np.linspace(low, high, count).tolist()
+
+
+def _telling(quantity: Quantity, view: View, count: int) -> list[float]:
+    """Positions along a view's last axis. They are even, unless most of the change would fall between two of them."""
+    steps, across = np.linspace(0, 1, 41) ** 3, sequence(64, len(view.axes) - 1, np.random.default_rng(0))
+    unit = np.column_stack([np.tile(across, (len(steps), 1)), steps.repeat(len(across))])
+    values = quantity.values(view.points(unit)).reshape(len(steps), -1)
+    change = np.cumsum([0, *np.nan_to_num(np.abs(np.diff(values, axis=0)), posinf=0).sum(axis=1)])
+    even, (low, high) = np.linspace(0, 1, count), view.ends[:, -1]
+    if not np.diff(np.interp(even, steps, change)).max() > 0.7 * change[-1] > 0:
+        return spread(view.domain, view.axes[-1], count)
+    offsets = np.interp(even[1:-1], 0.95 * change / change[-1] + 0.05 * steps, steps) * (high - low)
+    return [low, *(min(low + float(f"{own:.2g}"), high) for own in offsets), high]
 
 
 def views_of(domain: Domain, quantity: Quantity, given: Mapping[int, float]) -> list[View]:
@@ -84,13 +98,14 @@ def views_of(domain: Domain, quantity: Quantity, given: Mapping[int, float]) -> 
         fixed[axis] = ends[1] if domain.coordinates[axis].is_time else ends.mean()
     axes = (*space, *others[:room])
     if len(space) == 2 and len(axes) == 3:
-        return [View(domain, space, fixed | {axes[2]: at}) for at in spread(domain, axes[2], SNAPSHOTS)]
+        positions = _telling(quantity, View(domain, axes, fixed), SNAPSHOTS)
+        return [View(domain, space, fixed | {axes[2]: at}) for at in positions]
     if len(axes) == 2 and len(space) < 2:
-        curves = View(domain, axes[:1], fixed, family=axes[1])
         if quantity.on_boundary:
             return [View(domain, axes[1:], fixed | {axes[0]: at}) for at in spread(domain, axes[0], 2)]
         if quantity.is_error:
             return [View(domain, axes, fixed)]
+        curves = View(domain, axes[:1], fixed, (axes[1], _telling(quantity, View(domain, axes, fixed), CURVES)))
         return [View(domain, axes, fixed), curves][:: 1 if domain.coordinates[axes[1]].is_time else -1]
     if len(axes) <= 2:
         return [View(domain, axes, fixed)]
