@@ -58,7 +58,8 @@ def test_a_sweep_on_ray_gives_the_serial_table_and_a_lost_worker_costs_only_its_
     assert found["killed"]
     for ours, theirs in zip([*serial[:2], *blind_serial], [*shared[:2], *blind_shared], strict=True):
         assert ours[2] == "1 completed"
-        assert theirs == pytest.approx(ours, rel=1e-6)
+        assert theirs[:3] == ours[:3]
+        assert theirs[3:] == pytest.approx(ours[3:], rel=1e-6)
     assert (serial[2][2], shared[2][2]) == ("1 completed", "1 failed")
 
 

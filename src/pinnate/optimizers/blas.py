@@ -1,14 +1,31 @@
 """Dense algebra on the processor."""
 
 import itertools
+import math
 from collections.abc import Callable
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
 from pinnate.cores import core_count, linalg, run_each
 
 BUFFER_NUMBERS = 1 << 24  # of Jacobian rows held at once; past that, memory does not grow with the points
+
+NARROWEST_TILE, WIDEST_TILE = 100, 2500
+
+Ranges: TypeAlias = tuple[tuple[int, int], ...]
+
+
+def _live_columns(pieces: list[np.ndarray]) -> Ranges:
+    """All but those of a part of the field that these rows do not read, which come as one zero, broadcast."""
+    ranges: list[tuple[int, int]] = []
+    stops = itertools.accumulate(piece.shape[1] for piece in pieces)
+    for piece, stop in zip(pieces, stops, strict=True):
+        start = stop - piece.shape[1]
+        if piece.size and (any(piece.strides) or piece[0, 0]):
+            ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == start else start, stop))
+    return tuple(ranges)
 
 
 class HostJacobian:
@@ -18,9 +35,11 @@ class HostJacobian:
         self._dual, self._pause, self._filled = dual, pause, 0
         self._gram = np.zeros((rows, rows) if dual else (size, size), order="F")
         self._buffer = np.empty((rows if dual else min(rows, max(BUFFER_NUMBERS // size, 4096)), size))
+        self._runs: list[tuple[int, Ranges]] = []  # where rows with other columns of zeros begin
         self.held = True
 
     def add(self, count: int, pieces: list[np.ndarray]) -> None:
+        live = () if self._dual else _live_columns(pieces)
         for start in range(0, count, len(self._buffer)):
             part = min(count - start, len(self._buffer))
             if self._filled + part > len(self._buffer):
@@ -28,6 +47,8 @@ class HostJacobian:
                 self._filled, self.held = 0, False
             out = self._buffer[self._filled : self._filled + part]
             np.concatenate([piece[start : start + part] for piece in pieces], axis=1, out=out)
+            if not self._runs or self._runs[-1][1] != live:
+                self._runs.append((self._filled, live))
             self._filled += part
 
     def gram(self, total: Callable[[np.ndarray], np.ndarray] | None) -> np.ndarray:
@@ -38,12 +59,25 @@ class HostJacobian:
         return total(self._gram.T).T if total else self._gram
 
     def _accumulate(self) -> None:
+        for (start, live), (stop, _) in itertools.pairwise([*self._runs, (self._filled, ())]):
+            rows = self._buffer[start:stop]
+            self._add_square(rows.T if self._dual else rows, ((0, len(rows)),) if self._dual else live)
+        self._runs.clear()
+
+    def _add_square(self, tall: np.ndarray, live: Ranges) -> None:
         """Add to the lower triangle, in tiles that the cores share. NumPy takes a diagonal one as a rank-k update."""
-        gram, rows = self._gram, self._buffer[: self._filled]
-        tall = rows.T if self._dual else rows
-        bands = max(core_count(), len(gram) // 2500) if len(gram) > 200 else 1
-        stops = np.linspace(0, len(gram), bands + 1).astype(int)
-        parts = [slice(start, stop) for start, stop in itertools.pairwise(stops)]
+        gram, width = self._gram, sum(stop - start for start, stop in live)
+        # Half the square of the bands is about twice the cores, so that they end together.
+        bands = max(
+            min(core_count(), math.ceil(2 * math.sqrt(core_count())), width // NARROWEST_TILE), width // WIDEST_TILE, 1
+        )
+        parts = [
+            slice(*ends)
+            for start, stop in live
+            for ends in itertools.pairwise(
+                np.linspace(start, stop, 2 + (bands * (stop - start) - 1) // width, dtype=int)
+            )
+        ]
 
         def add(row: slice, column: slice) -> None:
             with np.errstate(all="ignore"):

@@ -1,0 +1,39 @@
+"""Gram matrices on the processor, against NumPy's product of the whole Jacobian."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pinnate import Problem
+from pinnate.fields import Sum
+from pinnate.optimizers import Linearisation, blas
+from pinnate.residuals import Loss, Term, draw
+from tests.plain_network import random_field
+
+PROBLEM = Problem(
+    unknowns=["u", "v"],
+    equations=["u_t = u_x", "v_t = u*v_x", "v = 1 on t = 0", "u = x on t = 0.5", "u = 0 on x = 2", "v = 1 on x = -1"],
+    domain={"x": [-1, 2], "t": [0, 0.5]},
+)
+TERMS = [Term(str(k), e.formula, e.place, lambda points: 1.0) for k, e in enumerate(PROBLEM.equations)]
+# Each network gives one unknown, so a condition's rows are zero in the other's columns.
+FIELD = Sum(tuple(replace(random_field(seed=k), spread=np.outer([1, 2], np.eye(2)[k])) for k in (0, 1)))
+
+
+@pytest.mark.parametrize(("count", "dual"), [(4, True), (300, False), (2000, False)])
+@pytest.mark.parametrize("cores", [1, 5])
+def test_the_gram_matrix_is_the_same_with_columns_of_zeros_skipped(monkeypatch, count, dual, cores):
+    monkeypatch.setattr(blas, "BUFFER_NUMBERS", 0)
+    monkeypatch.setattr(blas, "NARROWEST_TILE", 7)
+    monkeypatch.setattr(blas, "core_count", lambda: cores)
+    samples = {term.place: draw(term.place, count, np.random.default_rng(0), [0, 0]) for term in TERMS}
+    residuals = Loss(TERMS, FIELD).on(samples)
+    blocks = [pieces for _, pieces in residuals.blocks(FIELD.weights)]
+    assert len(set(map(blas._live_columns, blocks))) == 3
+    jacobian = np.vstack([np.hstack(pieces) for pieces in blocks])
+    linear = Linearisation(residuals, FIELD.weights, lambda: None)
+    assert linear.dual == dual
+    expected = jacobian @ jacobian.T if dual else jacobian.T @ jacobian
+    np.testing.assert_allclose(np.tril(linear.gram), np.tril(expected), atol=1e-12 * expected.max())
+    assert linear.transposed(linear.residual) == pytest.approx(linear.residual @ jacobian)
