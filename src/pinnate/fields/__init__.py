@@ -2,6 +2,7 @@
 
 from pinnate.fields.charts import Cavity, Chart, Wedge
 from pinnate.fields.constants import Constants
+from pinnate.fields.decades import Logarithm, LogModes
 from pinnate.fields.field import Field, Sum
 from pinnate.fields.local import LocalField
 from pinnate.fields.neural import NetworkField, TangentField
@@ -15,6 +16,8 @@ __all__ = [
     "Constants",
     "Field",
     "LocalField",
+    "LogModes",
+    "Logarithm",
     "Modes",
     "NetworkField",
     "Poles",

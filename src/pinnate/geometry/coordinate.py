@@ -22,6 +22,11 @@ class Coordinate:
         return not self.is_time and not self.is_parameter
 
     @property
+    def spans_decades(self) -> bool:
+        """Whether it is a parameter that keeps its sign and grows so much that its logarithm is the natural variable."""
+        return self.is_parameter and (0 < 8 * self.low < self.high or self.low < 8 * self.high < 0)
+
+    @property
     def length(self) -> float:
         return self.high - self.low
 

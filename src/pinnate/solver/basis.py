@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from pinnate.fields import Field, LocalField, Modes, NetworkField, SpectralField, Sum, lowest_degrees
+from pinnate.fields import Field, LocalField, SpectralField, Sum, lowest_degrees
 from pinnate.geometry import Patch
 from pinnate.problem import Problem
 from pinnate.residuals import Points
-from pinnate.solver.enrichment import local_fields
+from pinnate.solver.enrichment import local_fields, modes_along
 from pinnate.solver.poles import Shore
 from pinnate.solver.scales import Scales
 from pinnate.solver.start import constants_field, networks_of
@@ -36,10 +36,7 @@ def error_basis(
         inputs, outputs = part.inputs, len(part.spread)
         own = reach[problem.components[int(part.feeds.argmax())].zone][list(inputs.axes)].tolist()
         count = modes if len(own) == len(problem.coordinates) else min(modes // 3 + 12, 60 ** len(own))
-        degrees, along = (
-            lowest_degrees(own, count),
-            tuple(map(Modes, inputs.axes, *_ranges(problem, part), inputs.periodic)),
-        )
+        degrees, along = lowest_degrees(own, count), modes_along(problem.home(int(part.feeds.argmax())), inputs.axes)
         spread = (part.spread != 0) * scales.scale
         tangent = part.tangent(tangents)
         parts += [tangent] * (len(tangent.weights) <= tangents)
@@ -47,13 +44,6 @@ def error_basis(
     parts += local_fields(scales, scales.enrichments, 1.3 + modes**0.5 / 7, 2 * modes)
     parts += [own for shore in shores for own in shore.fields(modes)]
     return Sum((*parts, *constants_field(scales, 0 * scales.offset)))
-
-
-def _ranges(problem: Problem, part: NetworkField) -> list[list[float]]:
-    """The low ends and the high ends. The inputs of a network that follows the paper's protocol are not scaled."""
-    extent = problem.home(int(part.feeds.argmax())).extent
-    ends = [(c.low, c.high) if c.periodic else extent[:, axis] for axis, c in enumerate(problem.coordinates)]
-    return np.transpose([ends[axis] for axis in part.inputs.axes]).tolist()
 
 
 def reach_of(problem: Problem, field: Field, scales: Scales, level: float, rng: np.random.Generator) -> Reach:
@@ -84,7 +74,10 @@ def _reach(
         steps = (np.arange(count) + 0.5) / count
         periodic = problem.coordinates[axis].periodic
         unit[..., column] = steps
-        if patch.mask is None and not periodic:
+        if problem.coordinates[axis].spans_decades:
+            low, high = patch.low[axis], patch.high[axis]
+            unit[..., column] = low * ((high / low) ** ((1 - np.cos(np.pi * steps)) / 2) - 1) / (high - low)
+        elif patch.mask is None and not periodic:
             unit[..., column] = (1 - np.cos(np.pi * steps)) / 2
         elif patch.mask is not None:  # the field means nothing outside, so each line is cut to its longest chord
             start, length = _chords(patch.map(unit.reshape(-1, patch.dimension))[2].reshape(LINES, count))

@@ -16,7 +16,7 @@ from pinnate.optimizers.dense import Gram, cholesky, combined, symmetric_product
 RIDGES = 1e-13, 1e-11, 1e-9, 1e-7  # relative to the Gram matrix's diagonal; the least that factors is taken
 WEIGHTS = 1.0, 0.2, 0.04, 0.008, 0.0016
 MULTIPLIER_STEPS = 3
-LEAST_SMOOTHING = 1e-16
+LEAST_SMOOTHING = 1e-22
 
 Solve = Callable[[np.ndarray], np.ndarray]
 
@@ -74,6 +74,11 @@ class BestFit:
             last = -solve(equations + symmetric_product(self.equations, step))
             step = step + last
         return step, last
+
+    def length(self, step: np.ndarray) -> float:
+        """By how much a step changes the residuals."""
+        parts = (self.equations, 1.0), (self.data, self.weight**2)
+        return math.sqrt(sum(share * abs(step @ symmetric_product(part, step)) for part, share in parts if part is not None))
 
     def choose_weight(self, gradients: Sequence[np.ndarray], negligible: float) -> bool:
         """The weight that leaves the least doubt, as the data see it. Returns whether any could be factored."""

@@ -19,7 +19,7 @@ from pinnate.solver.evidence import Evidence, impulse, is_smooth, mismatch, wors
 from pinnate.solver.focus import focus_on
 from pinnate.solver.gain import NUDGE, Mass, Mode, weakest_mode
 from pinnate.solver.inversion import Inversion, Report
-from pinnate.solver.scales import Scales
+from pinnate.solver.scales import Scales, with_rule
 from pinnate.solver.targets import Targets, norm
 from pinnate.solver.training import Training, dense_work
 
@@ -63,6 +63,10 @@ class Measurement:
         return {name: math.inf if math.isnan(error) else error for name, error in relative.items()}
 
     @property
+    def smooth(self) -> bool:
+        return all(own.smooth for own in self.evidence.values())
+
+    @property
     def fall(self) -> float:
         """The share of the residual that the correction leaves."""
         return self.after / self.before if self.before else 1.0
@@ -84,7 +88,7 @@ def measure(
     hardware = training.plan.hardware_for_one(training.work, dense_work(int(rows), len(zero)))
 
     def residuals(nodes: int) -> Residuals:
-        own = [replace(term, formula=term.formula.with_nodes(nodes)) for term in terms]
+        own = [replace(term, formula=with_rule(term.formula, nodes)) for term in terms]
         return Loss(own, basis, hardware=hardware).on(draw_all(problem, counts, rng, GRADING, focus, training.landmarks), field)
 
     fitted = residuals(nodes)
@@ -98,11 +102,13 @@ def measure(
     if max(first.loss, left.loss) == math.inf:
         return None
     before, after = held_out.mean_size(first.residual), held_out.mean_size(left.residual)
+    training.clock.check()
     doubts = method.doubts(held_out)
     training.clock.check()
     sample = draw_inside(problem, NORM_POINTS, rng, focus, training.landmarks)
     mass = Mass(scales, targets.components, basis, sample)
     weakest = method.weakest(mass, held_out)
+    training.clock.check()
     mode, gain = weakest.weights, weakest.gain
     changes = [zero, newton, fit.weights, NUDGE * mode, *(fit.weights + doubt for doubt in doubts)]
     now, linearly, better, nudged, *others = targets.values(field, basis, changes, sample)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pinnate.fields import Cavity, Chart, LocalField, Modes, Wedge, lowest_degrees
+from pinnate.fields import Cavity, Chart, LocalField, LogModes, Modes, Wedge, lowest_degrees
 from pinnate.geometry import Domain, Hole, Vertex
 from pinnate.problem import Problem
 from pinnate.solver.exponents import Pencil, Sector
@@ -208,10 +208,19 @@ class _Site:
                     yield np.where(np.equal(self.axes, own.axis), own.position, np.take(patch.low, self.axes))
 
 
+def modes_along(home: Domain, axes: Sequence[int]) -> tuple[Modes, ...]:
+    modes = []
+    for axis in axes:
+        c = home.coordinates[axis]
+        low, high = (c.low, c.high) if c.periodic else home.extent[:, axis].tolist()
+        modes.append((LogModes if c.spans_decades else Modes)(axis, low, high, c.periodic))
+    return tuple(modes)
+
+
 def local_fields(scales: Scales, enrichments: Sequence[Enrichment], level: float, most: float) -> list[LocalField]:
     """The functions up to a level, or a lower one at which they number `most` for each unknown. The weights are zero."""
     problem = scales.problem
-    modes = tuple(Modes(a, c.low, c.high, c.periodic) for a, c in enumerate(problem.coordinates) if not c.is_space)
+    modes = modes_along(problem.domain, [axis for axis, c in enumerate(problem.coordinates) if not c.is_space])
     depth = (1 + level) ** (len(modes) ** 0.7)  # modes in time and the parameters, for each function in space
     while level > 1 and depth * sum(own.chart.count(level) for own in scales.enrichments) > most:
         level -= 0.1

@@ -76,10 +76,8 @@ class Fit:
             count = len(series.values)
             kept = int(min(count, max(most * count / self.count, most / 4 / len(self.noise))))
             rows = slice(None) if kept == count else rng.choice(count, kept, replace=False)
-            points = Points(np.column_stack([series.x[rows], series.values[rows]]), series.normal)
-            points = points if series.normal is None else Points(points.x, series.normal[rows])
             factor = self.level / noise * math.sqrt(count / self.count)
-            parts.append(_residuals({series.label: misfit_of(series)}, factor, points, None, own, base))
+            parts.append(_residuals({series.label: misfit_of(series)}, factor, points_of(series, rows), None, own, base))
         return parts
 
     def roughness(self, own: Field, base: Field | None, most: float, rng: np.random.Generator) -> list[Residuals]:
@@ -139,6 +137,11 @@ class Fit:
 def misfit_of(series: Series) -> Formula:
     """The expression less its measured value, which the points carry as one more coordinate."""
     return Formula(algebra.sub(series.formula.node, coordinate(series.x.shape[1])))
+
+
+def points_of(series: Series, rows: slice | np.ndarray) -> Points:
+    x = np.column_stack([series.x[rows], series.values[rows]])
+    return Points(x, None if series.normal is None else series.normal[rows])
 
 
 def _residuals(

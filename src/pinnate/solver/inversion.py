@@ -75,8 +75,8 @@ class Inversion:
         newton, length = None, math.inf
         for _ in range(8):
             step, self.last = best.step(self.gradients)
-            newton, self.pending = weights + step if newton is None else newton, step
-            if not (size := float(np.abs(step).max())) < 0.7 * length or size < 1e-3 * np.abs(weights).max():
+            newton = weights + step if newton is None else newton
+            if not (size := best.length(step)) < 0.7 * length or size < 1e-4 * best.length(weights):
                 break
             for share in (1, 0.3, 0.1):  # the multipliers raise the merit a little, and a step that fails, by far more
                 residuals = [part.residual(weights + share * step) for part in self.parts]
@@ -138,7 +138,8 @@ class Inversion:
     def doubts(self, held_out: Residuals) -> list[np.ndarray]:
         """Changes to the correction that are as likely as not: by other points, and by what has been left undone."""
         best, (_, *others) = self.best, self.gradients
-        doubts = [best.step([held_out.gradient(self.weights)[1], *others])[0], MULTIPLIER_STEPS * self.last]
+        gradient = held_out.gradient(self.zero, held_out.residual(self.weights))[1]  # with the Jacobian of the Gram matrix
+        doubts = [best.step([gradient, *others])[0], MULTIPLIER_STEPS * self.last]
         if self.is_exact:  # no smoothing at all is the aim, so its effect is an error
             doubts.append(2 * best.step([self.zero, self.zero, others[1]])[0])
         return doubts

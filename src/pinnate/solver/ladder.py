@@ -75,7 +75,9 @@ class Ladder:
             hopeless = len(rungs) > 1 and all(own.measurement.gain > BOUNDLESS for own in rungs[-2:])
             if self.converged or self.undetermined or hopeless:
                 break
-            spent, modes, focus = spent + found.work, modes * MORE_MODES, found.focus
+            # If only the pull of the data is left to follow, the basis is rich enough.
+            ample = found.report and found.gain < MODEST_GAIN and self.targets.shortfall(found.relative("hidden")) < 0.2
+            spent, modes, focus = spent + found.work, modes * (1 if ample else MORE_MODES), found.focus
             if found.overfit > 1.3:
                 self._rows_per_function = min(1.4 * self._rows_per_function, 8)
             size, clock = int(tangents + MORE_MODES * (len(basis.weights) - tangents)), training.clock
@@ -103,7 +105,7 @@ class Ladder:
         # A steep fall means that the error is smooth, and then each further rung gains as much again.
         steep = found.fall < (0.3 if rung.corrections else 0.05 if self.training.problem.linear else 0.01)
         # On a shape the singular functions and the poles do what a network would take very long to.
-        steep |= self.training.leans_on_shape and found.fall < 0.7
+        steep |= bool(self.training.shores) and found.smooth and found.fall < (0.7 if self.training.problem.linear else 0.3)
         # A correction towards the data need not lower the equations' residual, and its weights may still be moving.
         if found.report and rung.corrections < 8 and (ahead < 0.2 * rung.shortfall or not found.report.settled):
             return True

@@ -10,7 +10,7 @@ import numpy as np
 from pinnate.fields import Chart
 from pinnate.geometry import Place
 from pinnate.language import Formula, Read
-from pinnate.language.quadrature import over_nodes
+from pinnate.language.quadrature import NODES, over_nodes
 from pinnate.networks import Feature
 from pinnate.problem import Problem
 from pinnate.residuals import Focus, Points, Sample, Term
@@ -142,14 +142,31 @@ def scaled_terms(problem: Problem, scales: Scales) -> list[Term]:
     terms = []
     probes, smooth = probe(problem), replace(scales, features=(), enrichments=())
     for equation in problem.equations:
-        sizes = smooth.slopes(equation.formula, probes[equation.place].points).sum(axis=0)
+        points = probes[equation.place].points
+        sizes = smooth.slopes(equation.formula, points).sum(axis=0)
         typical = float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
+        usual = points[[np.abs(sizes - typical).argmin()]] if sizes.any() else None
         weight = 1.0 if equation.place.is_interior else CONDITION_WEIGHT
-        factor = partial(_factor, scales, equation.formula, typical, weight)
-        terms.append(Term(equation.label, equation.formula, equation.place, factor))
+        factor = partial(_factor, scales, equation.formula, typical, usual, weight)
+        terms.append(Term(equation.label, with_rule(equation.formula, NODES), equation.place, factor))
     return terms
 
 
-def _factor(scales: Scales, formula: Formula, typical: float, weight: float, points: Points) -> np.ndarray:
-    # Point by point where a coefficient is large, since the square of one such as 2/r has no finite integral.
-    return weight / np.maximum(scales.slopes(formula, points).sum(axis=0), typical)
+def with_rule(formula: Formula, nodes: int) -> Formula:
+    """Nested integrals share out the nodes, since their cost is the product."""
+    return formula.with_nodes(nodes // max(formula.node.height, 1))
+
+
+def _factor(
+    scales: Scales, formula: Formula, typical: float, usual: Points | None, weight: float, points: Points
+) -> np.ndarray:
+    """Point by point where a coefficient is large, since the square of one such as 2/r has no finite integral."""
+    coordinates, floor, share = scales.problem.coordinates, np.full(len(points), typical), np.ones(len(points))
+    if usual is not None and any(parameters := [c.is_parameter for c in coordinates]):  # each member has its own sizes
+        alike = usual[np.zeros(len(points), int)]
+        alike.x[:, parameters] = points.x[:, parameters]
+        floor = np.maximum(replace(scales, features=(), enrichments=()).slopes(formula, alike).sum(axis=0), 1e-8 * floor)
+    for column, c in zip(points.x.T, coordinates, strict=True):
+        if c.spans_decades:  # the lowest decade is a sliver of the range, and matters to the user as much as any
+            share *= 0.5 + 0.5 * c.length / np.abs(column * math.log(c.high / c.low))
+    return weight * np.sqrt(share) / np.maximum(scales.slopes(formula, points).sum(axis=0), floor)

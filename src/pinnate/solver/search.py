@@ -62,6 +62,7 @@ class Search:
         self.idle = 0 if shortfall < 0.6 * self._shortfall else self.idle + 1
         self._shortfall = min(shortfall, self._shortfall)
         far = rung is None or max(rung.measurement.errors[name] for name in self.targets.tol) > LOST
+        far &= rung is None or rung.measurement.fall > 0.2 or not rung.measurement.smooth  # or Newton's method has hold
         self.lost = self.lost + 1 if far and shortfall > 1 else 0
         self._enough = min(self._enough, math.sqrt(training.best_loss) / 3)
         at_rounding = rung is not None and rung.measurement.before < 1e-13 and rung.measurement.gain < MODEST_GAIN

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from pinnate.fields import Logarithm
 from pinnate.language import Formula
 from pinnate.networks import Corner, Decay, Feature, Onset, Ramp, Rim, Spot
 from pinnate.problem import Problem
@@ -20,7 +21,8 @@ MOST_FEATURES = 12
 
 
 def evident_features(problem: Problem, scales: Scales, landmarks: Landmarks) -> tuple[Feature, ...]:
-    features = [*_layers(problem, scales), *_spots(problem, landmarks.peaks), *_ramps(problem, landmarks.switches)]
+    decades = [Logarithm(a, *sorted((c.low, c.high), key=abs)) for a, c in enumerate(problem.coordinates) if c.spans_decades]
+    features = [*decades, *_layers(problem, scales), *_spots(problem, landmarks.peaks), *_ramps(problem, landmarks.switches)]
     features += [rim for axes, x in landmarks.curves for rim in _rims(problem, axes, x[:, axes])]
     return _distinct(features)[:MOST_FEATURES]
 

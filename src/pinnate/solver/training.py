@@ -69,7 +69,7 @@ class Training:
             scales = estimate_scales(problem, clouds)
             if problem.data and problem.constants:
                 fitted = follow_guesses(
-                    Fit.of(problem, scales), first_field(problem, plan, scales, self.rng), self.rng, lambda: None
+                    Fit.of(problem, scales), first_field(problem, plan, scales, self.rng), self.rng, lambda: None, trusted=False
                 )
                 scales = estimate_scales(problem, clouds, constants=matched_constants(problem, fitted, scales.offset))
             if not plan.raw:
