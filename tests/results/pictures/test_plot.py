@@ -63,6 +63,7 @@ def test_a_complex_curve_has_its_three_parts():
         ("x*t + x", "RdBu_r", (-3, 3)),
         ("u + 300", "viridis", (300, 302)),
         ("u - 0.01", "viridis", (-0.01, 1.99)),
+        ("exp(-500*(x^2 + (t - 1)^2)) + 1e-3*t + where(x + t < -0.999, 1e18, 0)", "viridis", (0, 1.001)),
         ("exp(-500*(x^2 + (t - 1)^2))", "viridis", (0, 1)),
     ],
 )

@@ -156,7 +156,7 @@ def _lines_and_points(plan: Plan, ax: Axes) -> None:
 def _flat(plan: Plan, ax: Axes) -> None:
     view = plan.view
     if len(view.axes) == 2:
-        for zone, outline in sampling.Section(view, plan.zones).outlines.items():
+        for zone, outline in sampling.section_of(view, plan.zones).outlines.items():
             ax.add_artist(shapes.PathPatch(outline, facecolor=plan.fill(zone), edgecolor="0.6", linewidth=0.5))
         frame(ax, view, 0.05)
     else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from matplotlib import colormaps
@@ -15,7 +15,6 @@ from pinnate.results.pictures import sampling
 from pinnate.results.pictures.figure import Panel
 from pinnate.results.pictures.panels import ARROWS, Camera, Curve, Curves, Dots, Map, Surface
 from pinnate.results.pictures.quantities import Quantity
-from pinnate.results.pictures.sampling import Section
 from pinnate.results.pictures.scales import Scale, scale_of
 from pinnate.results.pictures.views import View
 
@@ -29,7 +28,6 @@ class Painter:
 
     def __init__(self, problem: Problem, is_moving: bool = False) -> None:
         self.problem, self.is_moving = problem, is_moving
-        self._sections: dict[Any, Section] = {}
 
     def curves(self, parts: Sequence[Quantity], views: Sequence[View]) -> list[Panel]:
         """For each view, one panel with all the parts."""
@@ -74,8 +72,7 @@ class Painter:
 
     def _map(self, quantity: Quantity, view: View) -> Draft:
         zones = sampling.zones_for(self.problem, quantity.axes)
-        key = view.axes, zones, *(view.fixed.get(axis) for axis in sampling.shaping(zones))
-        section = self._sections.setdefault(key, Section(view, zones))
+        section = sampling.section_of(view, zones)
         budget = 1 + self._count(quantity, IMAGE_POINTS) // (len(section.outlines) + quantity.is_error or 1)
         images = [section.image(zone, quantity.values, view, budget) for zone in section.outlines]
         finish = partial(Map, view, quantity.label, images=images, arrows=self._arrows(quantity, view))
@@ -98,7 +95,7 @@ class Painter:
         if quantity.vector is None or not set(view.axes) <= set(space):
             return None
         ratio = view.proportions or 1.0
-        counts = (max(3, round(ARROWS * min(share, 1))) for share in (ratio, 1 / ratio))
+        counts = (max(3, round(ARROWS * share**0.5)) for share in (ratio, 1 / ratio))
         unit = np.stack(np.meshgrid(*((np.arange(count) + 0.5) / count for count in counts)), axis=-1)
         x = view.points(unit.reshape(-1, 2))
         vectors = quantity.vector(x)[:, [space.index(axis) for axis in view.axes]]
@@ -110,7 +107,7 @@ class Painter:
             cause = (
                 "It has a normal, so it has values only on the boundary: fix a coordinate on a face, or none in space."
                 if quantity.on_boundary
-                else "The fixed coordinates may miss the shape, or the values may all be NaN."
+                else "It is NaN all over: the fixed coordinates may miss the shape, or the interface of a `jump`."
             )
             raise ProblemError(f"`{shorten(quantity.label)}` has no value to draw here. {cause}")
         return scale_of(samples, quantity.is_error)

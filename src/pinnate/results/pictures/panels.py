@@ -15,7 +15,7 @@ from pinnate.results.pictures.sampling import Image
 from pinnate.results.pictures.scales import LARGEST, Scale
 from pinnate.results.pictures.views import View
 
-ARROWS = 14  # along the longer side
+ARROWS = 14  # along each side of a square
 INK = "0.15"
 
 
@@ -101,7 +101,7 @@ class Map(Coloured):
         if self.arrows is not None and len(self.arrows):
             # An arrow next to a singularity must not cover the picture.
             vectors = self.arrows[:, 2:] / np.maximum(np.hypot(*self.arrows[:, 2:].T), self.scale.high)[:, None]
-            size = min(self.proportions, 1)
+            size = (self.view.proportions or 1) ** 0.5
             options = {"scale": 1.05 * ARROWS * size, "scale_units": "width", "width": 0.007 / size, "pivot": "middle"}
             ax.quiver(*self.arrows[:, :2].T, *vectors.T, color="white", edgecolor=INK, linewidth=0.3, **options)
         # An image sets the limits to its own, and may cover only one zone.

@@ -32,6 +32,7 @@ class Quantity:
     values: Function
     is_error: bool = False  # so that only its order of magnitude matters
     on_boundary: bool = False
+    only_inside: bool = False
     has_integrals: bool = False  # so that each point is costly
     vector: Function | None = None  # if it is the length of one in space
 
@@ -115,7 +116,7 @@ def residuals_of(solution: "Solution") -> Iterator[Quantity]:
     inside = (own for own in problem.equations if own.place.is_interior)
     for source, parts in groupby(inside, lambda own: own.source):
         label, axes = f"residual of equation {source + 1}", tuple(range(len(problem.coordinates)))
-        yield Quantity(label, label, axes, partial(values, list(parts)), is_error=True)
+        yield Quantity(label, label, axes, partial(values, list(parts)), is_error=True, only_inside=True)
 
 
 def vectors_in(problem: Problem) -> list[str]:

@@ -5,7 +5,7 @@ Each zone has an image of its own, clipped to its outline. So holes are sharp, a
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -124,6 +124,19 @@ class Section:
         # The values are those at the pixels' centres.
         corners = view.ends[0] + np.array([first - 0.5, last + 0.5])[:, ::-1] / (PIXELS - 1) * np.ptp(view.ends, axis=0)
         return Image(np.where(mask, values, np.nan), mask, tuple(corners.T.flat), self.outlines[zone])
+
+
+def section_of(view: View, zones: tuple[Domain, ...]) -> Section:
+    """The same one for views that cut the zones alike, as testing each pixel against a mesh takes a while."""
+    cut = tuple((axis, view.fixed[axis]) for axis in shaping(zones) if axis in view.fixed)
+    return _section(view.domain, view.axes, cut, zones)
+
+
+@lru_cache(maxsize=8)
+def _section(
+    domain: Domain, axes: tuple[int, ...], cut: tuple[tuple[int, float], ...], zones: tuple[Domain, ...]
+) -> Section:
+    return Section(View(domain, axes, dict(cut)), zones)
 
 
 def _doubt(values: np.ndarray) -> np.ndarray:

@@ -110,7 +110,7 @@ def views_of(domain: Domain, quantity: Quantity, given: Mapping[int, float]) -> 
     if len(axes) <= 2:
         return [View(domain, axes, fixed)]
     is_solid = len(space) == sum(c.is_space for c in domain.coordinates) == 3
-    body = [View(domain, space, fixed)] * is_solid
+    body = [View(domain, space, fixed)] * (is_solid and not quantity.only_inside)
     return body if quantity.on_boundary and body else _slices(domain, space, fixed) + body
 
 
