@@ -77,7 +77,7 @@ def _without_poles(values: np.ndarray, middle: float, span: float) -> np.ndarray
 
 
 def _is_spike(samples: Sequence[np.ndarray]) -> bool:
-    """Whether the highest value towers over one close by. A singularity does on any grid, and a smooth peak does not."""
+    """Whether the highest value towers over one close by. A singularity does on any grid; a smooth peak does not."""
     values = max((own for own in samples if np.isfinite(own).any()), key=np.nanmax)
     peak = np.unravel_index(np.nanargmax(values), values.shape)
     return bool(np.nanmin(_around(values, list(map(int, peak)), 2)) < 0.7 * values[peak])
