@@ -82,9 +82,13 @@ def flow(seed: int) -> None:
         data={"x": x, "y": y, "t": t, **measured},
     )
     solution = attempt(problem, tol=1e-2, seed=seed, time_limit=LIMIT, observers=OBSERVERS)
-    errors = ", ".join(f"{name} {error(solution.evaluate(name, x=x, y=y, t=t), own):.1e}" for name, own in exact.items())
+    errors = ", ".join(
+        f"{name} {error(solution.evaluate(name, x=x, y=y, t=t), own):.1e}" for name, own in exact.items()
+    )
     print(f"flow: {solution.status} in {solution.seconds:.0f} s; errors {errors}")
-    print(f"    viscosity {solution.found['nu']:.5f} ± {solution.found_error['nu']:.5f}, for 0.1\n    {solution.message}")
+    print(
+        f"    viscosity {solution.found['nu']:.5f} ± {solution.found_error['nu']:.5f}, for 0.1\n    {solution.message}"
+    )
 
 
 def family(seed: int) -> None:
@@ -99,12 +103,17 @@ def family(seed: int) -> None:
     m, biot, q = np.random.default_rng(seed).uniform([[0.5], [0.1], [0]], [[4], [10], [5]], (3, 500))[..., None]
     x, level = np.linspace(0, 1, 101), q / m**2
     odd = -(biot * level + (1 - level) * (m * np.sinh(m) + biot * np.cosh(m))) / (m * np.cosh(m) + biot * np.sinh(m))
-    wanted, got = level + (1 - level) * np.cosh(m * x) + odd * np.sinh(m * x), solution.evaluate("T", x=x, m=m, Bi=biot, q=q)
+    wanted, got = (
+        level + (1 - level) * np.cosh(m * x) + odd * np.sinh(m * x),
+        solution.evaluate("T", x=x, m=m, Bi=biot, q=q),
+    )
     start = time.perf_counter()
     for k in range(100):
         solution.evaluate("T", x=x, m=m[k], Bi=biot[k], q=q[k])
     print(f"family: {solution.status} in {solution.seconds:.0f} s; estimate {solution.error_estimate['T']:.1e}")
-    print(f"    true error {error(got, wanted):.1e}, and {max(map(error, got, wanted)):.1e} in the worst of 500 members")
+    print(
+        f"    true error {error(got, wanted):.1e}, and {max(map(error, got, wanted)):.1e} in the worst of 500 members"
+    )
     print(f"    a new member at 101 points takes {10 * (time.perf_counter() - start):.1f} ms")
 
 

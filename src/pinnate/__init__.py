@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from pinnate.networks import add_network
     from pinnate.problem import Problem
     from pinnate.results import NotConverged, Solution, load
-    from pinnate.solver import Observer, solve
+    from pinnate.solver.observers import Observer
+    from pinnate.solver.solve import solve
 
 __all__ = ["NotConverged", "Observer", "Problem", "ProblemError", "Solution", "add_network", "load", "solve"]
 

@@ -21,21 +21,38 @@ def noisy(values, noise, seed=0):
 
 
 def decay_problem(values, noise=None, **find):
-    return pinnate.Problem(**DECAY, find={"a": 1, "k": 1} | find, data=[{"file": {"t": TIMES, "u": values}, "noise": noise}])
+    return pinnate.Problem(
+        **DECAY, find={"a": 1, "k": 1} | find, data=[{"file": {"t": TIMES, "u": values}, "noise": noise}]
+    )
 
 
 def oscillator():
     t = np.linspace(0, 10, 80)
     data = {"t": t, "u": noisy(np.exp(-0.2 * t) * (np.cos(4 * t) + 0.05 * np.sin(4 * t)), 0.01)}
     equations = ["m*u_tt + c*u_t + k*u = 0", "u = 1 on t = 0", "u_t = 0 on t = 0"]
-    return dict(unknowns=["u"], equations=equations, domain={"t": [0, 10]}, define={"m": 500}, find={"c": 1, "k": 1}, data=data)
+    return dict(
+        unknowns=["u"], equations=equations, domain={"t": [0, 10]}, define={"m": 500}, find={"c": 1, "k": 1}, data=data
+    )
 
 
 def epidemic():
     t = np.linspace(2, 60, 30)
-    flows = solve_ivp(lambda t, y: [-0.4e-3 * y[0] * y[1], (0.4e-3 * y[0] - 0.1) * y[1]], (0, 60), [990, 10], t_eval=t, rtol=1e-11, atol=1e-11)
+    flows = solve_ivp(
+        lambda t, y: [-0.4e-3 * y[0] * y[1], (0.4e-3 * y[0] - 0.1) * y[1]],
+        (0, 60),
+        [990, 10],
+        t_eval=t,
+        rtol=1e-11,
+        atol=1e-11,
+    )
     equations = ["S_t = -b*S*I", "I_t = b*S*I - g*I", "[S, I] = [990, 10] on t = 0"]
-    return dict(unknowns=["S", "I"], equations=equations, domain={"t": [0, 60]}, find={"b": 1, "g": 1}, data={"t": t, "I": flows.y[1]})
+    return dict(
+        unknowns=["S", "I"],
+        equations=equations,
+        domain={"t": [0, 60]},
+        find={"b": 1, "g": 1},
+        data={"t": t, "I": flows.y[1]},
+    )
 
 
 def sensor():
@@ -43,7 +60,9 @@ def sensor():
     wave = np.exp(-(np.pi**2) * 1e-6 * t / 0.04**2)
     data = {"t": t, "T(x=0.01)": 300 + 20 * np.sin(np.pi / 4) * wave, "k*T_x(x=0)": 2 * 20 * np.pi / 0.04 * wave}
     equations = ["C*T_t = k*T_xx", "T = 300 + 20*sin(pi*x/0.04) on t = 0", "T = 300 on boundary"]
-    return dict(unknowns=["T"], equations=equations, domain={"x": [0, 0.04], "t": [0, 200]}, find={"k": 100, "C": 1}, data=data)
+    return dict(
+        unknowns=["T"], equations=equations, domain={"x": [0, 0.04], "t": [0, 200]}, find={"k": 100, "C": 1}, data=data
+    )
 
 
 def source(noise):
@@ -114,7 +133,9 @@ def test_a_frequency_from_a_poor_guess():
 
 
 def test_a_species_that_is_not_measured():
-    assert pinnate.solve(pinnate.Problem(**PROBLEMS["epidemic"])).found == pytest.approx({"b": 4e-4, "g": 0.1}, rel=1e-4)
+    assert pinnate.solve(pinnate.Problem(**PROBLEMS["epidemic"])).found == pytest.approx(
+        {"b": 4e-4, "g": 0.1}, rel=1e-4
+    )
 
 
 def test_a_flux_and_a_sensor_at_a_fixed_point(tmp_path):

@@ -2,12 +2,10 @@
 
 import json
 import math
-import os
 import signal
-import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,22 +24,33 @@ def solve(
         Path | None, typer.Option("--output", "-o", help="Where to save the solution. Default: FILE ending in .pinn.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the outcome as one JSON object.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the output, or from its checkpoint.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
 ) -> int:
     """Solve a problem file and save the solution.
 
     Every key of [solver] is a flag, which overrides the file. Write a table as --tol u=1e-6,p=1e-3 and a list as
     --optimizer adam,lbfgs. The best result is saved even if it falls short of the tolerance, and after Ctrl-C.
+    A long solve keeps a checkpoint beside the output, from which --resume goes on after a kill.
     """
     try:
         with _stop_signals(_interrupt):
+            from pinnate.hardware import is_writer
+            from pinnate.results.destination import require_writable
+
             problem = pinnate.Problem.from_file(file)
             output = output or file.with_suffix(".pinn")
-            _require_writable(output, file)
-            solution = _best_solution(problem, solver_flags(context), quiet)
+            checkpoint = output.with_name(output.name + ".checkpoint")
+            earlier = next((path for path in (checkpoint, output) if path.exists()), None) if resume else None
+            if is_writer():
+                require_writable(output, file)
+                if resume and earlier is None:
+                    tell(f"note: there is no {output} and no checkpoint to go on from, so this is a new solve.")
+            options = {"progress": not quiet, "checkpoint": checkpoint, "resume": earlier}
+            solution = _best_solution(problem, **options, **solver_flags(context))
             with _stop_signals(signal.SIG_IGN):
-                _save(solution, output)
-                _report(solution, output, as_json)
+                if is_writer():
+                    _report(solution, _keep(solution, output, checkpoint, earlier is not None), output, as_json)
     except KeyboardInterrupt:
         message = "Interrupted before there was a result to save."
         tell(message)
@@ -67,53 +76,56 @@ def _stop_signals(handler: Any) -> Iterator[None]:
             signal.signal(number, own)
 
 
-def _require_writable(output: Path, file: Path) -> None:
-    """Find out now, and not after minutes of training."""
+def _best_solution(problem: "pinnate.Problem", **options: Any) -> "pinnate.Solution":
     try:
-        if not output.exists():
-            fault = None
-        elif output.samefile(file):
-            fault = "that is the problem file itself"
-        elif not output.is_file():
-            fault = "that is a folder or a device, not a file"
-        else:
-            fault = None if os.access(output, os.W_OK) else "that file is read-only"
-        if fault is None:
-            tempfile.TemporaryFile(dir=output.resolve().parent).close()
-            return
-    except FileNotFoundError:
-        fault = "its folder does not exist"
-    except (OSError, RuntimeError) as error:  # the second is a loop of links
-        fault = getattr(error, "strerror", None) or str(error)
-    raise ProblemError(f"Cannot save to {output}: {fault}. Name another file with -o.")
-
-
-def _best_solution(problem: "pinnate.Problem", settings: dict[str, Any], quiet: bool) -> "pinnate.Solution":
-    try:
-        return pinnate.solve(problem, progress=not quiet, **settings)
+        return pinnate.solve(problem, **options)
     except pinnate.NotConverged as short:
         return short.solution
 
 
-def _save(solution: "pinnate.Solution", output: Path) -> None:
+def _keep(solution: "pinnate.Solution", output: Path, checkpoint: Path, resumed: bool) -> Path:
+    """Save it, and return where. A better solution of the same problem stays, and this one becomes the checkpoint."""
+    from pinnate.results.storage import remove_drafts
+    from pinnate.solver.resumption import change_from
+
+    target = output
+    if solution.status != "converged" and output.exists():
+        with suppress(ProblemError):
+            there = pinnate.load(output)
+            # A solve that went on to a tighter tolerance may fall short of that, and yet be the more accurate.
+            if not change_from(there.problem, solution.problem) and there.is_better_than(
+                solution, by_status=not resumed
+            ):
+                target = checkpoint
     try:
-        solution.save(output)
+        solution.save(target)
     except OSError as error:
-        raise ProblemError(f"Cannot save to {output}: {error.strerror or error}.") from None
+        kept = f" The checkpoint {checkpoint} is still there, for --resume." if checkpoint.exists() else ""
+        raise ProblemError(f"Cannot save to {target}: {error.strerror or error}.{kept}") from None
+    if target == output:
+        checkpoint.unlink(missing_ok=True)
+    for path in (output, checkpoint):
+        remove_drafts(path)
+    return target
 
 
-def _report(solution: "pinnate.Solution", output: Path, as_json: bool) -> None:
+def _report(solution: "pinnate.Solution", saved: Path, output: Path, as_json: bool) -> None:
     from pinnate.solver.observers import Validation
 
     true = Validation(solution.problem)(solution.field) if solution.problem.exact else {}
     if as_json:
         known = {name: getattr(solution, name) for name in ("error_estimate", "found", "found_error", "seconds")}
-        report_json(solution.status, solution.message, **known, error=true, output=str(output))
+        report_json(solution.status, solution.message, **known, error=true, output=str(saved))
         return
     show(f"{solution.status.capitalize()} after {solution.seconds:.1f} s. {solution.message}")
     errors = {"estimated": solution.error_estimate, "true": true}
     for name in {**solution.error_estimate, **true}:
         show(f"  {name}: " + ", ".join(f"{kind} error {own[name]:.1e}" for kind, own in errors.items() if name in own))
+    for name, value in solution.found.items():
+        show(f"  {name} = {value:.8g} ± {solution.found_error[name]:.2g}")
+    if saved != output:
+        show(f"Not converged. {output} holds a better solution, and is left as it is. Saved this one as {saved}")
+        return
     show(f"Saved {output}" if solution.status == "converged" else f"Not converged. Saved the best result as {output}")
 
 

@@ -79,17 +79,19 @@ class Wedge(Chart):
     turns: int
     top: float  # the largest |w| in the domain
     shift: int = 0
+    jumps: bool = False  # whether a stated value does, which takes functions of the angle alone
 
     @cached_property
     def _terms(self) -> np.ndarray:
-        """Columns: the level, the exponent's two parts, the turns, the logarithms, the degree along an edge, the part."""
+        """Columns: level, the exponent's two parts, turns, logarithms, degree along an edge, real or imaginary."""
         own = 0 if self.shift else abs(self.turns)
         roots = [(re, sign * im, 0, 0.0) for re, im in self.exponents for sign in (1, -1)]
         # Logarithms beside the first exponent make up for an error in it. Poles at the cut's end bridge a gap.
         roots += [(re, im, 1, 3.0) for re, im in self.exponents[:1]] + [(1.0, 0.0, 1, 0.2)]
         roots += [(1.0, 0.0, 0, 1.5)] * (self.top > 1)
-        terms = {(0.0, 0.0, 0, 1 - self.shift, 0, 1): 1.2}  # the angle, which is a jump in a stated value
-        terms |= {(0.0, 0.0, turn, 0, 0, part): 1.2 for turn in range(1 - self.shift, own + 1) for part in (0, 1)}
+        waves = [(turn, 0, 0, part) for turn in range(1 - self.shift, own + 1) for part in (0, 1)]
+        angular = dict.fromkeys([(0, 1 - self.shift, 0, 1), *waves] if self.jumps else [])
+        terms: dict[tuple[float, ...], float] = {(0.0, 0.0, *key): 0.0 for key in angular}
         lengths = range(12 if len(self.frame) > 2 else 1)
         for (re, im, logs, extra), rise, length in itertools.product(roots, range(8), lengths):
             for turn, part in itertools.product(range(min(self.turns, 0), own + rise + 1), (0, 1)):
@@ -142,8 +144,8 @@ class Cavity(Chart):
 
 @cache
 def _cavity_terms(has_third: bool, is_ball: bool) -> np.ndarray:
-    """Columns: the level, the waves round it, the degree along the third axis, the decay, the power of the logarithm, the part."""
-    terms = {}
+    """Columns: level, waves round it, degree along the third axis, decay, logarithms, real or imaginary."""
+    terms: dict[tuple[float, ...], float] = {}
     for waves, length in itertools.product(range(30), range(1 + 15 * has_third)):
         order = waves + length * is_ball
         base = waves + length * (1 if is_ball else 1.5)

@@ -23,7 +23,7 @@ class Coordinate:
 
     @property
     def spans_decades(self) -> bool:
-        """Whether it is a parameter that keeps its sign and grows so much that its logarithm is the natural variable."""
+        """Whether it is a parameter of one sign that grows so much that its logarithm is the natural variable."""
         return self.is_parameter and (0 < 8 * self.low < self.high or self.low < 8 * self.high < 0)
 
     @property

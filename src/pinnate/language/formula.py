@@ -25,7 +25,7 @@ class Read:
     anchored: bool = False  # Whether it is under an integral, and the same whatever the point.
 
     def points(self, x: np.ndarray, normal: np.ndarray | None = None) -> np.ndarray:
-        """Where it looks from the points `x`, in the shape (..., points, d), with an axis in front for each integral."""
+        """Where it looks from the points `x`, in the shape (points, d), and an axis in front for each integral."""
         columns = list(x[: 1 if self.anchored else None, : len(self.orders)].T)
         for axis, position in self.at:
             columns[axis] = position(x[:1] if self.anchored else x, normal=normal)

@@ -61,7 +61,7 @@ def _levels(step: Node) -> list[Node]:
 
 def _cuts(integrand: Node, local: int, start: Node, end: Node, budget: Budget) -> list[Node]:
     """The zeros of the levels that are linear in the variable, held within the range, in rising order."""
-    low, high, roots = _least(start, end), _most(start, end), {}
+    low, high, roots = _least(start, end), _most(start, end), dict[Node, None]()
     for level in (level for step in walk([integrand]) for level in _levels(step)):
         if level.axes >> local & 1 and not level.degree and not level.bound:
             slope = differentiate(level, local, budget)

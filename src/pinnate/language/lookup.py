@@ -122,7 +122,7 @@ class _Grid:
         return 2 * self.cubic - max(orders)
 
     def covers(self, args: Sequence[np.ndarray]) -> np.ndarray:
-        return np.stack(list(map(_within, args, self.knots))).all(axis=0)
+        return np.stack(list(map(_within, args, self.knots))).all(axis=0)  # type: ignore[return-value]
 
     def evaluate(self, xp: Any, args: Sequence[Array], orders: Sequence[int]) -> Array:
         data = xp.asarray(self.data, args[0].dtype)

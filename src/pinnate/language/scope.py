@@ -265,8 +265,8 @@ class Scope:
             is_value = self.declares(parameter) and not self.lookup(parameter).flat[0].is_condition
             if not is_value and not parameter.startswith("["):
                 raise ProblemError(
-                    f"{origin_of(name)}: its parameter `{shorten(parameter)}` is not defined. Name each parameter after "
-                    "a coordinate, an unknown or another definition."
+                    f"{origin_of(name)}: its parameter `{shorten(parameter)}` is not defined. Name each parameter "
+                    "after a coordinate, an unknown or another definition."
                     + did_you_mean(parameter, [*self.axes, *self.unknowns, *self.definitions])
                 )
         self._values[name] = definition.apply([self.lookup(parameter) for parameter in names])

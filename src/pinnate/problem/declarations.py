@@ -25,7 +25,7 @@ _DECLARATION = re.compile(rf"({NAME})\s*(?:\((.*)\))?", re.DOTALL)
 
 @dataclass(frozen=True)
 class Component:
-    """A real scalar field: an unknown, or one part of a complex one, in one `zone` or in all. It varies along `axes`."""
+    """A real scalar field: an unknown, or a part of a complex one, in one `zone` or all. It varies along `axes`."""
 
     name: str
     unknown: str

@@ -112,7 +112,7 @@ def data_entries(given: Any) -> list[DataEntry]:
 
 
 def _noise(origin: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < value < math.inf:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
         raise ProblemError(
             f"{origin}: `noise` is a standard deviation in the units of the data, so a positive number, and not "
             f"{quoted(value)}. Leave it out for exact data, or to have it estimated."

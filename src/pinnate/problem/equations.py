@@ -61,6 +61,7 @@ def read_equations(lines: Sequence[str], scope: Scope, partition: Partition) -> 
             place = None if condition is None else place_of(condition, place_text)
         except ExpressionError as error:
             raise source.error(str(error), line.rindex(place_text), len(line)) from None
+        parts: Sequence[tuple[tuple[int, ...], Place | None]]
         try:
             if condition is not None and is_sided(*difference.flat):
                 interfaces = partition.interfaces(condition)
@@ -107,8 +108,9 @@ def _in_zones(
         node, own = _unplaced(node, partition.domain) if place is None else (node, place)
         if node.has_normal and not all(patch.has_normal for patch in own.patches):
             raise ExpressionError(
-                "`dn` and the normal exist only on a face of the spatial boundary or on an interface, and this equation "
-                "also holds inside, on an edge or at one time. Give it a place such as `on boundary`, or write `u_x`"
+                "`dn` and the normal exist only on a face of the spatial boundary or on an interface, and this "
+                "equation also holds inside, on an edge or at one time. Give it a place such as `on boundary`, or "
+                "write `u_x`"
             )
         # Each equation is checked and evaluated in full, however much it shares with others.
         scope.budget.spend(2 * len(walk([node])) + len(own.patches) * len(scope.axes) // 8)

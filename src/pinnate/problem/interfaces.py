@@ -1,4 +1,4 @@
-"""The conditions that join one zone to the next: the field and its flux are continuous, unless the user says otherwise."""
+"""The conditions that join one zone to the next: field and flux are continuous, unless the user says otherwise."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -54,7 +54,7 @@ def _parts(
     parts: list[tuple[list[Node], Place, list[Equation]]] = [([], whole, [])]
     for condition in dict.fromkeys(e.stated[0] for e in stated if e.stated):
         own = [e for e in stated if e.stated and e.stated[0] is condition]
-        sides = (condition, own), (algebra.logical("not", condition), [])
+        sides = (condition, own), (algebra.logical("not", condition), own[:0])
         parts = [
             ([*tests, test], place, holding + more)
             for tests, _, holding in parts
@@ -153,7 +153,7 @@ class _Joint:
 
         A term belongs only if its share is the same on both sides. Plain advection, such as `v*u_x`, never does.
         """
-        keyed = []
+        keyed: list[dict[tuple[int, int, frozenset[str], int], FluxTerm]] = []
         for terms in sides:
             seen: Counter[object] = Counter()
             keyed.append({})
@@ -185,7 +185,7 @@ class _Joint:
         return rises > 0
 
     def unreplaced(self, conditions: Sequence[_Condition], stated: Sequence[Equation]) -> list[_Condition]:
-        """Each of the user's equations takes the place of the likeliest condition of its order, or else of the highest."""
+        """Each of the user's equations replaces the likeliest condition of its order, or else the highest."""
         left = list(conditions)
         for gap in (equation.stated[1] for equation in stated if equation.stated):
             counts = Counter(self._keys(gap))

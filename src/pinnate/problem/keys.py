@@ -111,9 +111,10 @@ def read_keys(given: Mapping[str, Any]) -> Keys:
     if not isinstance(shape := given.get("shape", ""), str):
         raise ProblemError(f'`shape` must be text such as "box - disk(0, 0, 1)", not {quoted(shape)}.')
     if tables["find"] and tables["parameters"] and not given.get("data"):
+        example = f"{next(iter(tables['find']))}({next(iter(tables['parameters']))})"
         raise ProblemError(
             "[find] and [parameters]: a constant has one value for the whole family. For one that varies with the "
-            f'parameters, list it under `unknowns`, as "{next(iter(tables["find"]))}({next(iter(tables["parameters"]))})".'
+            f'parameters, list it under `unknowns`, as "{example}".'
         )
     for table in ("domain", "parameters", "define", "find", "guess", "exact"):
         for key in ("unknowns", "complex", "periodic", "equations"):

@@ -130,7 +130,7 @@ class Problem:
     @cached_property
     def guess(self) -> dict[int, Formula]:
         """The starting expressions, by component."""
-        formulas = {}
+        formulas: dict[int, Formula] = {}
         for name, text in self._keys.guess.items():
             if name not in self.unknowns:
                 raise ProblemError(f"[guess]: `{shorten(name)}` is not an unknown.{did_you_mean(name, self.unknowns)}")

@@ -38,6 +38,7 @@ class Solution:
     found: dict[str, float] = dataclasses.field(default_factory=dict)
     found_error: dict[str, float] = dataclasses.field(default_factory=dict)
     correction: Field | None = None  # what the last error solve would add to `field`: its estimated error, negated
+    state: dict[str, Any] | None = None  # what the solver needs in order to go on
 
     def __repr__(self) -> str:
         errors = ", ".join(f"{name} {error:.1e}" for name, error in self.error_estimate.items())
@@ -45,6 +46,13 @@ class Solution:
 
     def _repr_html_(self) -> str:
         return summary(self)
+
+    def is_better_than(self, other: "Solution", by_status: bool = True) -> bool:
+        """Whether it alone has converged, or else has the smaller estimated error."""
+        if by_status and (self.status == "converged") != (other.status == "converged"):
+            return self.status == "converged"
+        ours, theirs = (max(own.error_estimate[name] for name in own.problem.unknowns) for own in (self, other))
+        return ours < theirs
 
     def evaluate(self, expression: str, /, **at: ArrayLike) -> np.ndarray:
         """Any expression of the problem's language at the given coordinates, which broadcast; NaN outside the domain.
@@ -100,9 +108,8 @@ class Solution:
         """Write a `.pinn` file. If that fails, any file that was there stays whole."""
         plain = {name: getattr(self, name) for name in _PLAIN}
         settings = self.settings.model_dump(exclude_unset=True)
-        storage.write(
-            path, {"problem": self.problem.to_dict(), "settings": settings, **plain}, self.field, self.correction
-        )
+        parts = {name: getattr(self, name) for name in ("field", "correction", "state")}
+        storage.write(path, {"problem": self.problem.to_dict(), "settings": settings, **plain}, parts)
 
 
 _PLAIN = "status", "message", "error_estimate", "history", "seconds", "found", "found_error"
@@ -110,11 +117,9 @@ _PLAIN = "status", "message", "error_estimate", "history", "seconds", "found", "
 
 def load(path: str | os.PathLike[str]) -> Solution:
     """Read a file that `Solution.save` or `pinnate solve` wrote. It runs no code from the file."""
-    with storage.reading(path) as (record, stored, correction):
+    with storage.reading(path) as (record, parts):
         problem, settings = Problem.from_dict(record["problem"]), Settings(**record["settings"])
-        solution = Solution(
-            problem, stored, settings=settings, correction=correction, **{name: record[name] for name in _PLAIN}
-        )
+        solution = Solution(problem, settings=settings, **parts, **{name: record[name] for name in _PLAIN})
         # A field that does not fit its problem should fail here, and not at some later use.
         solution.evaluate(problem.unknowns[0], **{c.name: c.low for c in problem.coordinates})
         return solution

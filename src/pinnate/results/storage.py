@@ -1,6 +1,7 @@
 """The `.pinn` format: a zip of one JSON record and `.npy` arrays. docs/solutions.md describes it."""
 
 import dataclasses
+import glob
 import json
 import os
 import secrets
@@ -17,7 +18,6 @@ from pinnate.errors import ProblemError
 from pinnate.fields import (
     Cavity,
     Constants,
-    Field,
     LocalField,
     Logarithm,
     LogModes,
@@ -66,7 +66,7 @@ KINDS: dict[str, Any] = {
 def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """A new file that takes the place of `path` only once it is whole and on the disk."""
     target = Path(path).resolve()
-    draft = target.with_name(f".{secrets.token_hex(6)}.partial")
+    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.partial")
     try:
         with draft.open("xb") as file:
             yield file
@@ -81,7 +81,14 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-def write(path: str | os.PathLike[str], record: dict[str, Any], field: Field, correction: Field | None) -> None:
+def remove_drafts(path: Path) -> None:
+    """Those that a killed process has left of this file."""
+    for draft in path.resolve().parent.glob(f".{glob.escape(path.resolve().name[:40])}.{'[0-9a-f]' * 12}.partial"):
+        draft.unlink(missing_ok=True)
+
+
+def write(path: str | os.PathLike[str], record: dict[str, Any], parts: dict[str, Any]) -> None:
+    """The `parts` are fields, arrays, and tuples and tables of these."""
     kinds = {kind: name for name, kind in KINDS.items()}
     with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
 
@@ -94,19 +101,23 @@ def write(path: str | os.PathLike[str], record: dict[str, Any], field: Field, co
             if type(value) in kinds:
                 entries = {entry.name: encode(getattr(value, entry.name)) for entry in dataclasses.fields(value)}
                 return {"kind": kinds[type(value)], **entries}
+            if isinstance(value, dict):
+                return {"table": {key: encode(item) for key, item in value.items()}}
+            if isinstance(value, np.generic):
+                return value.item()
             return [encode(item) for item in value] if isinstance(value, tuple) else value
 
         # The record holds arrays too: the problem's tables and meshes.
         text = json.dumps(
-            {"format": FORMAT_VERSION, **record, "field": encode(field), "correction": encode(correction)},
+            {"format": FORMAT_VERSION, **record, **{name: encode(part) for name, part in parts.items()}},
             default=encode,
         )
         archive.writestr(RECORD, text)
 
 
 @contextmanager
-def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Field, Field | None]]:
-    """The record, the field and its correction. Whatever shows them to be damaged, here or in the block, is a `ProblemError`."""
+def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """The record and the parts. Whatever shows them to be damaged, here or in the block, is a `ProblemError`."""
     try:
         with zipfile.ZipFile(path) as archive:
             record = json.loads(archive.read(RECORD))
@@ -116,7 +127,10 @@ def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Fiel
                     "Upgrade pinnate."
                 )
             record["problem"] = _with_arrays(archive, record["problem"])
-            yield record, _decode(archive, record["field"]), _decode(archive, record.get("correction"))
+            yield (
+                record,
+                {name: _decode(archive, record[name]) for name in ("field", "correction", "state") if name in record},
+            )
     except ProblemError:
         raise
     except OSError as error:
@@ -140,6 +154,8 @@ def _decode(archive: zipfile.ZipFile, value: Any) -> Any:
         return tuple(_decode(archive, item) for item in value)
     if not isinstance(value, dict):
         return value
+    if "table" in value:
+        return {key: _decode(archive, item) for key, item in value["table"].items()}
     if "array" in value:
         with archive.open(value["array"]) as member:
             return np.lib.format.read_array(member, allow_pickle=False)

@@ -43,7 +43,9 @@ def estimate_scales(problem: Problem, *foci: Mapping[Place, Focus], constants: n
 
     def following(scales: Scales, component: int) -> list[float]:
         """For a component that leads no equation. A pressure must be large enough to push along the longest axis."""
-        pushed = [e for e in problem.equations if any(r.component == component and any(r.orders) for r in e.formula.reads)]
+        pushed = [
+            e for e in problem.equations if any(r.component == component and any(r.orders) for r in e.formula.reads)
+        ]
         sizes = [_balance(scales, component, e.formula, probes[e.place]) for e in pushed if e.place.is_interior]
         return [max(sizes)] if any(sizes) else driven(scales, component, False)
 

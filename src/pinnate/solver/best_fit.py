@@ -78,12 +78,16 @@ class BestFit:
     def length(self, step: np.ndarray) -> float:
         """By how much a step changes the residuals."""
         parts = (self.equations, 1.0), (self.data, self.weight**2)
-        return math.sqrt(sum(share * abs(step @ symmetric_product(part, step)) for part, share in parts if part is not None))
+        return math.sqrt(
+            sum(share * abs(step @ symmetric_product(part, step)) for part, share in parts if part is not None)
+        )
 
     def choose_weight(self, gradients: Sequence[np.ndarray], negligible: float) -> bool:
         """The weight that leaves the least doubt, as the data see it. Returns whether any could be factored."""
-        doubts, start = {}, max(0, WEIGHTS.index(self.weight) - 1)
-        for self.weight in WEIGHTS[start : len(WEIGHTS) if self.data is not None else start + 1]:
+        doubts: dict[float, tuple[float, Solve]] = {}
+        start = max(0, WEIGHTS.index(self.weight) - 1)
+        for weight in WEIGHTS[start:] if self.data is not None else WEIGHTS[:1]:
+            self.weight = weight
             if not self.factor():
                 break
             last = self.step(gradients)[1]
@@ -98,7 +102,7 @@ class BestFit:
         return bool(doubts)
 
     def freedom(self, probes: Sequence[np.ndarray]) -> float:
-        """How many numbers the data determine: the trace of the map from them to their fit. Each probe is Jᵀ × signs."""
+        """How many numbers the data determine: the trace of the map from them to their fit. A probe is Jᵀ × signs."""
         solve = self.solver()
         return float(np.mean([probe @ solve(probe) for probe in probes])) * self.weight**2
 

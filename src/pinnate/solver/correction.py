@@ -89,7 +89,9 @@ def measure(
 
     def residuals(nodes: int) -> Residuals:
         own = [replace(term, formula=with_rule(term.formula, nodes)) for term in terms]
-        return Loss(own, basis, hardware=hardware).on(draw_all(problem, counts, rng, GRADING, focus, training.landmarks), field)
+        return Loss(own, basis, hardware=hardware).on(
+            draw_all(problem, counts, rng, GRADING, focus, training.landmarks), field
+        )
 
     fitted = residuals(nodes)
     inverse = Inversion(training, fitted, field, basis, rng) if problem.data or problem.constants else None
@@ -134,7 +136,9 @@ def measure(
     errors = np.array([evidence[component.unknown].error for component in problem.components])
     measured = measured_scales(problem, scales, values, errors, sample)
     yardsticks = {name: targets.yardstick(name, better[name], evidence[name].error, measured, sample) for name in now}
-    if report := inverse and inverse.report():  # what the data leave uncertain need not be pinned down any closer
+    if (
+        report := inverse.report() if inverse else None
+    ):  # what the data leave uncertain need not be pinned down any closer
         for own, error in zip(problem.constants, report.errors.tolist(), strict=True):
             yardsticks[own.name] = max(
                 yardsticks[own.name], min(error, 1e300) if error > 10 * evidence[own.name].error else 0

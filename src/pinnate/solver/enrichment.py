@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -70,11 +71,9 @@ def _with_junctions(
         # With no formula for the exponents, several near them stand in, and more waves in the angle.
         roots = pencil.roots() if pencil.is_isotropic else [0.5, 0.62, 0.75, 0.88] if corner.angle > 1.5 else []
         turns = pencil.turns if pencil.is_isotropic else -2
-        wedges = (
-            own.wedge(vertex, sector, roots, turns, size)
-            for (own, vertex), sector in zip(meeting, sectors, strict=True)
-        )
-        found += filter(None, wedges)
+        shared = {"exponents": tuple((root.real, root.imag) for root in roots), "turns": turns, "jumps": pencil.jumps}
+        for (own, vertex), sector in zip(meeting, sectors, strict=True):
+            found += filter(None, [own.wedge(replace(vertex, size=size), sector, **shared)])
     return tuple(found)
 
 
@@ -153,9 +152,7 @@ class _Site:
         first = stretch * inward / np.sum((stretch * inward) ** 2)
         return Sector(self.zone, inward, turned(inward), corner.angle, (first + 1j * turned(first)) * stretch)
 
-    def wedge(
-        self, corner: Vertex, sector: Sector, roots: Sequence[complex], turns: int, size: float
-    ) -> Enrichment | None:
+    def wedge(self, corner: Vertex, sector: Sector, **shared: Any) -> Enrichment | None:
         if corner.along:  # the singular line and its cut must stay outside the domain beyond the edge's ends too
             line = self._peak(corner.position, corner.along, 0).x[:, self.axes]
             cut = line[:, None] - np.geomspace(0.01, 1, 6)[:, None] * corner.reach * sector.inward
@@ -163,12 +160,10 @@ class _Site:
                 return None
         position, frame = self.centred(corner.position, corner.along), sector.frame / corner.reach
         z = (self._outline[:, self.axes] - position) @ frame
-        exponents, top = tuple((root.real, root.imag) for root in roots), float(np.abs(z / (z + 1)).max())
-        chart = Wedge(
-            self.axes, position, self._frame(np.array([frame.real, frame.imag]), corner.along), exponents, turns, top
-        )
-        finest = FINEST ** (1 if min((root.real for root in roots), default=1) < 1 else 0.5)
-        return Enrichment(chart, self.zone, self._peak(corner.position, corner.along, finest * size))
+        plane, top = np.array([frame.real, frame.imag]), float(np.abs(z / (z + 1)).max())
+        chart = Wedge(self.axes, position, self._frame(plane, corner.along), top=top, **shared)
+        finest = FINEST ** (1 if chart.jumps or min(chart.exponents, default=(1, 0))[0] < 1 else 0.5)
+        return Enrichment(chart, self.zone, self._peak(corner.position, corner.along, finest * corner.size))
 
     def vertex_at(self, other: Vertex) -> Vertex | None:
         """This zone's own corner where another zone has one. It may be flat."""
@@ -218,7 +213,7 @@ def modes_along(home: Domain, axes: Sequence[int]) -> tuple[Modes, ...]:
 
 
 def local_fields(scales: Scales, enrichments: Sequence[Enrichment], level: float, most: float) -> list[LocalField]:
-    """The functions up to a level, or a lower one at which they number `most` for each unknown. The weights are zero."""
+    """The functions up to a level, or to one at which they number `most` for each unknown. The weights are zero."""
     problem = scales.problem
     modes = modes_along(problem.domain, [axis for axis, c in enumerate(problem.coordinates) if not c.is_space])
     depth = (1 + level) ** (len(modes) ** 0.7)  # modes in time and the parameters, for each function in space

@@ -15,9 +15,12 @@ import numpy as np
 from pinnate.geometry import Place
 from pinnate.language.quadrature import over_nodes
 from pinnate.problem import Equation
+from pinnate.residuals import Points
 from pinnate.solver.scales import Scales
 
 HIGHEST = 4.2  # beyond this, polynomials converge fast enough
+JUMP = 2e-4  # of an unknown's scale
+MOMENTS = np.array([[0.13], [0.5], [0.91]])  # of time and the parameters, at which to look for one
 ROOT = 1e-8  # the least singular value at a root, of a matrix whose rows have size one
 
 
@@ -50,6 +53,7 @@ class Pencil:
     def __init__(self, scales: Scales, point: np.ndarray, sectors: Sequence[Sector], nearby: float) -> None:
         problem = scales.problem
         self.scales, self.point, self.nearby = scales, point, nearby
+        self._stating: list[tuple[Equation, np.ndarray, np.ndarray]] = []  # conditions on values, with their points
         self.space = [axis for axis, c in enumerate(problem.coordinates) if c.is_space]
         served = [
             (k, c) for k, c in enumerate(problem.components) if scales.spatial_orders[k] and len(c.axes) == len(point)
@@ -84,6 +88,10 @@ class Pencil:
             orders, coefficient = tuple(read.orders[axis] for axis in self.space), float(over_nodes(slope, 1)[0])
             if read.component in self.sectors and not read.at and sum(orders) == sum(read.orders) and coefficient:
                 terms.append((read.component, coefficient, orders, ray))
+        if abs(share) == 1 and not any(any(read.orders) or read.at for read in formula.reads):
+            low, high = self.scales.problem.domain.extent
+            moments = np.where(np.isin(np.arange(len(low)), self.space), x, low + (high - low) * MOMENTS)
+            self._stating.append((equation, moments, normal.repeat(len(moments), axis=0)))
         ranks = [sum(orders) + self.scales.steepness[component] for component, _, orders, _ in terms]
         return [term for term, rank in zip(terms, ranks, strict=True) if rank == max(ranks) and np.isfinite(term[1])]
 
@@ -119,6 +127,22 @@ class Pencil:
     @property
     def is_isotropic(self) -> bool:
         return self._is_singular(slice(self.inner))
+
+    @property
+    def jumps(self) -> bool:
+        """Whether no one value of each unknown at the corner meets all the conditions that state values there."""
+        rows, count = [], len(self.scales.scale)
+        for equation, x, normal in self._stating:
+            formula, row = equation.formula, np.zeros((len(x), count + 1))
+            if not formula.linear or any(read.component not in self.sectors for read in formula.reads):
+                return True
+            row[:, -1] = self.scales.imbalance(formula, Points(x, normal))
+            for read, slope in zip(formula.reads, formula.slopes, strict=True):
+                row[:, read.component] += slope(x, normal=normal) * self.scales.scale[read.component]
+            rows.append(np.nan_to_num(row / np.abs(row[:, :-1]).max(axis=1, keepdims=True), posinf=0, neginf=0))
+        systems = np.swapaxes(rows, 0, 1) if rows else np.zeros(0)
+        misses = (own[:, -1] - own[:, :-1] @ np.linalg.lstsq(own[:, :-1], own[:, -1], 1e-3)[0] for own in systems)
+        return any(np.abs(miss).max() > JUMP for miss in misses)
 
     def roots(self) -> list[complex]:
         """Those that are not whole numbers, by Newton's method on the least singular value from many starts."""

@@ -71,8 +71,8 @@ def objection(fit: Fit, field: Field, report: Report | None, tol: float) -> str:
             and _chance(len(series.values) * (misfit / series.noise) ** 2, spare) < UNLIKELY
         ):
             return (
-                f"The model cannot fit the data within their noise: {series.label} is missed by {misfit:.3g} (root mean "
-                f"square), which is {misfit / series.noise:.3g} times the stated noise. {advice}, or raise `noise`."
+                f"The model cannot fit the data within their noise: {series.label} is missed by {misfit:.3g} (root "
+                f"mean square), which is {misfit / series.noise:.3g} times the stated noise. {advice}, or raise `noise`."
             )
         if not series.noise and misfit > 10 * tol * size and misfit > SYSTEMATIC * _scatter(series, field):
             return (

@@ -77,7 +77,9 @@ class Fit:
             kept = int(min(count, max(most * count / self.count, most / 4 / len(self.noise))))
             rows = slice(None) if kept == count else rng.choice(count, kept, replace=False)
             factor = self.level / noise * math.sqrt(count / self.count)
-            parts.append(_residuals({series.label: misfit_of(series)}, factor, points_of(series, rows), None, own, base))
+            parts.append(
+                _residuals({series.label: misfit_of(series)}, factor, points_of(series, rows), None, own, base)
+            )
         return parts
 
     def roughness(self, own: Field, base: Field | None, most: float, rng: np.random.Generator) -> list[Residuals]:

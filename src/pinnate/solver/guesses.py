@@ -24,7 +24,9 @@ POINTS = 600
 FACTORS = 10 ** (np.arange(-80, 81) / 4)  # by which a guess may be off
 
 
-def follow_guesses(fit: Fit, field: Sum, rng: np.random.Generator, pause: Callable[[], None], trusted: bool = True) -> Sum:
+def follow_guesses(
+    fit: Fit, field: Sum, rng: np.random.Generator, pause: Callable[[], None], trusted: bool = True
+) -> Sum:
     """The field fitted to the guesses and the data, with the constants as they are.
 
     Unless those are `trusted`, measurements of what depends on them are left out.
@@ -38,7 +40,9 @@ def follow_guesses(fit: Fit, field: Sum, rng: np.random.Generator, pause: Callab
         _setting(problem, scales, index, guess, problem.home(index).interior) for index, guess in problem.guess.items()
     ]
     if problem.data:
-        terms += [t for t in scaled_terms(problem, scales) if not t.place.is_interior and not _reads_any(t.formula, starts)]
+        terms += [
+            t for t in scaled_terms(problem, scales) if not t.place.is_interior and not _reads_any(t.formula, starts)
+        ]
     elif not problem.guess:  # With an eigenvalue held, the least residual is that of the nearest mode.
         terms += scaled_terms(problem, scales)
     terms += [_setting(problem, scales, index, Formula(at), anywhere).weighted(1e4) for index, at in starts.items()]
@@ -74,7 +78,9 @@ def matched_constants(problem: Problem, field: Sum, values: np.ndarray) -> np.nd
     """
     values, probes, indices = values.copy(), probe(problem), {own.index for own in problem.constants}
     stated = [(equation.formula, probes[equation.place].points[::4]) for equation in problem.equations]
-    measured = [(misfit_of(series), points_of(series, slice(None, None, 1 + len(series.x) // 200))) for series in problem.data]
+    measured = [
+        (misfit_of(series), points_of(series, slice(None, None, 1 + len(series.x) // 200))) for series in problem.data
+    ]
     frozen = [_Frozen.of(*pair, field) for pair in stated + measured if _reads_any(pair[0], indices)]
     for own in problem.constants * 3:
         concerned = [formula for formula in frozen if _reads_any(formula.formula, {own.index})]
@@ -106,7 +112,9 @@ class _Frozen:
         pairs = list(zip(self.formula.reads, self.reads, strict=True))
         reads = [own if read.axes else np.full(self.count, constants[read.component]) for read, own in pairs]
         value, slopes = self.formula.linearise(np, self.coefficients, reads)
-        terms = [over_nodes(slope * own, self.count) for slope, (read, own) in zip(slopes, pairs, strict=True) if read.axes]
+        terms = [
+            over_nodes(slope * own, self.count) for slope, (read, own) in zip(slopes, pairs, strict=True) if read.axes
+        ]
         size = np.sum(np.abs(terms), axis=0) + np.abs(value - np.sum(terms, axis=0))
         return float(np.nan_to_num(np.abs(value).mean() / size.mean(), nan=np.inf, posinf=np.inf))
 
@@ -116,5 +124,7 @@ def _trials(own: Constant, values: np.ndarray) -> Sequence[float]:
     now = values[own.index]
     # A constant in an exponent matters over a few per cent of its value.
     near = np.outer(1 + 0.02 * np.arange(25), [1, 0]) + np.outer(1 / (1 + 0.02 * np.arange(25)), [0, 1])
-    trials = now * np.concatenate([near.ravel(), factors, -factors]) if now else np.append(0, np.outer(factors, [1, -1]))
+    trials = (
+        now * np.concatenate([near.ravel(), factors, -factors]) if now else np.append(0, np.outer(factors, [1, -1]))
+    )
     return list(dict.fromkeys(np.clip(trials, own.low, own.high).tolist()))

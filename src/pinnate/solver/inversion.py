@@ -91,7 +91,7 @@ class Inversion:
         return newton, Iterate(weights, self.residuals[0])
 
     def _choose_smoothing(self, gradients: Sequence[np.ndarray]) -> None:
-        """The weight under which the data are likeliest: the noise's variance × the freedom used, over the roughness."""
+        """That under which the data are likeliest: the noise's variance × the freedom used, over the roughness."""
         best, fit, (_, data, _) = self.best, self.fit, self.linear
         assert data is not None and best.data is not None and best.roughness is not None
         signs = np.random.default_rng(0)
@@ -101,8 +101,8 @@ class Inversion:
             self.training.clock.check()
             step, self.freedom = best.step(gradients)[0], min(best.freedom(probes), fit.count - 0.5)
             left, misfit, rough = (
-                best.loss_after(gram, *rest, step)
-                for gram, *rest in zip((best.equations, best.data, best.roughness), gradients, losses, strict=True)
+                best.loss_after(gram, gradients[k], losses[k], step)
+                for k, gram in enumerate((best.equations, best.data, best.roughness))
             )
             variance = fit.level**2 / fit.count if stated else misfit / (fit.count - self.freedom)
             floor = max(NOISE_FLOOR**2 * left, 1e-4 * losses[0]) / fit.count
@@ -138,7 +138,9 @@ class Inversion:
     def doubts(self, held_out: Residuals) -> list[np.ndarray]:
         """Changes to the correction that are as likely as not: by other points, and by what has been left undone."""
         best, (_, *others) = self.best, self.gradients
-        gradient = held_out.gradient(self.zero, held_out.residual(self.weights))[1]  # with the Jacobian of the Gram matrix
+        gradient = held_out.gradient(self.zero, held_out.residual(self.weights))[
+            1
+        ]  # with the Jacobian of the Gram matrix
         doubts = [best.step([gradient, *others])[0], MULTIPLIER_STEPS * self.last]
         if self.is_exact:  # no smoothing at all is the aim, so its effect is an error
             doubts.append(2 * best.step([self.zero, self.zero, others[1]])[0])

@@ -30,6 +30,7 @@ class Rung:
 
     measurement: Measurement
     basis: Sum
+    modes: float
     corrections: int
     shortfall: float  # the estimate over the tolerance, with its margin; one or less is enough
 
@@ -51,8 +52,11 @@ class Ladder:
         self._rng = np.random.default_rng([training.plan.seed, training.step, 1])
         self._rows_per_function = 4.0 if len(training.problem.coordinates) == 1 else 2.5
 
-    def climb(self, budget: float) -> Rung | None:
-        """Spend about `budget` flops, or more if that is about to converge. Returns the best rung of this climb."""
+    def climb(self, budget: float, start: tuple[Field, float, int] | None = None) -> Rung | None:
+        """Spend about `budget` flops, or more if that is about to converge. Returns the best rung of this climb.
+
+        `start` is a field with its modes and its corrections, to go on from in place of the network.
+        """
         training, problem = self.training, self.training.problem
         network = training.best if training.finished else training.field
         components = max(1, sum(len(component.axes) == len(problem.coordinates) for component in problem.components))
@@ -65,13 +69,14 @@ class Ladder:
         terms = scaled_terms(problem, training.scales)  # without the user's loss weights, which could hide a term
         field: Field = network
         focus, level, corrections, spent, rungs = training.focus, 1e-3, 0, 0.0, []
+        field, modes, corrections = start or (field, modes, corrections)
         while self._fits(int(tangents + components * modes)):
             started = training.clock.seconds
             reach = reach_of(problem, field, training.scales, level, self._rng)
             basis = error_basis(problem, network, training.scales, reach, int(modes), tangents, training.shores)
             if not self._fits(len(basis.weights)) or (found := self.measure(terms, field, basis, focus)) is None:
                 break
-            rungs.append(rung := self._judge(found, basis, corrections))
+            rungs.append(rung := self._judge(found, basis, modes, corrections))
             hopeless = len(rungs) > 1 and all(own.measurement.gain > BOUNDLESS for own in rungs[-2:])
             if self.converged or self.undetermined or hopeless:
                 break
@@ -105,16 +110,22 @@ class Ladder:
         # A steep fall means that the error is smooth, and then each further rung gains as much again.
         steep = found.fall < (0.3 if rung.corrections else 0.05 if self.training.problem.linear else 0.01)
         # On a shape the singular functions and the poles do what a network would take very long to.
-        steep |= bool(self.training.shores) and found.smooth and found.fall < (0.7 if self.training.problem.linear else 0.3)
+        steep |= (
+            bool(self.training.shores) and found.smooth and found.fall < (0.7 if self.training.problem.linear else 0.3)
+        )
         # A correction towards the data need not lower the equations' residual, and its weights may still be moving.
         if found.report and rung.corrections < 8 and (ahead < 0.2 * rung.shortfall or not found.report.settled):
             return True
         return found.fall < 1 and (ahead <= 1 or steep or (affordable and ahead * found.fall**3 < 5))
 
-    def _judge(self, found: Measurement, basis: Sum, corrections: int) -> Rung:
+    def _judge(self, found: Measurement, basis: Sum, modes: float, corrections: int) -> Rung:
         training, last = self.training, self.last.measurement if self.last else None
-        shortfall = margin(found.fall) * self.targets.shortfall(found.relative("cautious"))
-        self.last = rung = Rung(found, basis, corrections, shortfall)
+        # A correction towards the data leaves the residual as it is, and is sharp if it stands out from its doubts.
+        doubt = self.targets.shortfall(found.relative("hidden")) / max(self.targets.shortfall(found.errors), 1e-300)
+        shortfall = margin(min(found.fall, doubt) if training.problem.data else found.fall) * self.targets.shortfall(
+            found.relative("cautious")
+        )
+        self.last = rung = Rung(found, basis, modes, corrections, shortfall)
         trusted = found.gain < MODEST_GAIN or (last is not None and found.gain < min(2 * last.gain, BOUNDLESS))
         # The estimate rests on a linearisation, which must hold even for the worst error that the residual allows.
         trusted &= all(found.relative("worst")[name] < 0.1 for name in self.targets.tol)

@@ -6,13 +6,13 @@ that start from that field's correction instead, so an early error is carried al
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pinnate.fields import Field, Sum, Windows
 from pinnate.residuals import Reader
-from pinnate.solver.correction import Measurement
 from pinnate.solver.ladder import margin
 from pinnate.solver.observers import Estimate, Observer, Step
 from pinnate.solver.plan import Plan
@@ -33,12 +33,14 @@ HANDOVER_ROUNDING = 2e-15  # a smaller nudge would itself be rounded away
 QUIET = 0.03  # a window's error is measured against at least this share of the largest variation so far
 
 
-@dataclass(frozen=True)
-class _Piece:
+class _Piece(NamedTuple):
     start: float
     end: float
-    measurement: Measurement  # of its whole error, inherited and its own
+    field: Field
+    correction: Field
     truth: Field  # what the next window's error is measured from
+    errors: dict[str, float]  # cautious, inherited and its own, in the targets' units
+    yardsticks: dict[str, float]
 
 
 class _StepsOnly(Observer):
@@ -61,6 +63,19 @@ class March:
         self.converged = False
         self.complete: tuple[Windows, dict[str, float], Windows] | None = None  # the best march that reached the end
         self._time, self._spatial = whole.problem.coordinates[axis], len(whole.problem.coordinates) > 1
+        self._share, self._length = LOCAL_SHARES[self._spatial], FIRST_SHARE * self._time.length
+
+    @property
+    def state(self) -> tuple[Any, ...]:
+        return self._share, tuple(map(tuple, self.pieces))
+
+    def restore(self, state: tuple[Any, ...], same_aim: bool) -> None:
+        """Go on after the windows of an earlier solve. For another tolerance they only suggest a length."""
+        pieces = [_Piece(*own) for own in state[1]]
+        if pieces:
+            self._length = pieces[-1 if same_aim else 0].end - pieces[-1 if same_aim else 0].start
+        if same_aim:
+            self._share, self.pieces = state[0], pieces
 
     @property
     def done(self) -> bool:
@@ -68,11 +83,11 @@ class March:
 
     @property
     def field(self) -> Windows:
-        return Windows(self.axis, tuple(p.end for p in self.pieces), tuple(p.measurement.field for p in self.pieces))
+        return Windows(self.axis, tuple(p.end for p in self.pieces), tuple(p.field for p in self.pieces))
 
     @property
     def correction(self) -> Windows:
-        return replace(self.field, parts=tuple(piece.measurement.correction for piece in self.pieces))
+        return replace(self.field, parts=tuple(piece.correction for piece in self.pieces))
 
     @property
     def reached(self) -> float:
@@ -80,11 +95,7 @@ class March:
 
     def run(self) -> None:
         """Returns when it has converged or cannot. May raise `OutOfTime`."""
-        share, length = LOCAL_SHARES[self._spatial], FIRST_SHARE * self._time.length
-        while True:
-            self.pieces = []
-            if not self._sweep(share, length):
-                return
+        while self._sweep(self._share, self._length):
             errors = self._errors()
             if self.complete is None or self.targets.shortfall(errors) < self.targets.shortfall(self.complete[1]):
                 self.complete = self.field, errors, self.correction
@@ -92,9 +103,10 @@ class March:
                 observer.on_estimate(Estimate(self.whole.step, self.whole.clock.seconds, 0, self.field, errors))
             shortfall = margin(0.5) * self.targets.shortfall(errors)
             self.converged = shortfall <= 1
-            if self.converged or share * min(self.targets.tol.values()) < 1e-12:
+            if self.converged or self._share * min(self.targets.tol.values()) < 1e-12:
                 return
-            share, length = share / min(10 * shortfall, 1e4), self.pieces[0].end - self._time.low
+            self._share, self._length = self._share / min(10 * shortfall, 1e4), self.pieces[0].end - self._time.low
+            self.pieces = []
             self.whole.note("The windows' errors add up to too much: marching again, more exactly.")
 
     def _sweep(self, share: float, length: float) -> bool:
@@ -129,9 +141,9 @@ class March:
 
     def _solve(self, start: float, end: float, share: float) -> Search:
         whole = self.whole
-        earlier = self.pieces[-1].measurement.field if self.pieces else None
+        earlier = self.pieces[-1].field if self.pieces else None
         problem = window(whole.problem, self.axis, start, end, earlier)
-        sizes = {n: max((p.measurement.yardsticks[n] for p in self.pieces), default=0.0) for n in self.targets.formulas}
+        sizes = {n: max((p.yardsticks[n] for p in self.pieces), default=0.0) for n in self.targets.formulas}
         tol = {name: max(share * tol, 1e-12) for name, tol in self.targets.tol.items()}
         targets = Targets(problem, tol, {name: QUIET * size for name, size in sizes.items() if size})
         training = Training(problem, self.plan, [_StepsOnly(whole.observers)], whole.clock, whole.step)
@@ -170,7 +182,10 @@ class March:
         hidden = np.array([found.evidence[c.unknown].hidden for c in problem.components])
         doubt = float(np.max((hidden + HANDOVER_ROUNDING * np.abs(training.scales.offset)) / scale))
         nudge = found.mode.with_weights(math.copysign(doubt, agreement) * found.mode.weights)
-        return _Piece(start, end, found, Sum.of(found.corrected, nudge))
+        errors = {name: own.cautious for name, own in found.evidence.items()}
+        return _Piece(
+            start, end, found.field, found.correction, Sum.of(found.corrected, nudge), errors, found.yardsticks
+        )
 
     @property
     def blown_up(self) -> bool:
@@ -178,9 +193,7 @@ class March:
         if not self.pieces:
             return False
         first, last = self.pieces[0], self.pieces[-1]
-        growth = max(
-            last.measurement.yardsticks[n] / first.measurement.yardsticks[n] for n in self.whole.problem.unknowns
-        )
+        growth = max(last.yardsticks[n] / first.yardsticks[n] for n in self.whole.problem.unknowns)
         share = (last.end - last.start) / (last.end - first.start)
         return (growth > 1e6 and share < 1e-6) or share < 1e-11
 
@@ -197,9 +210,7 @@ class March:
         sample = replace(samples[0], points=replace(samples[0].points, x=x), volume=volume)
         errors = {}
         for name, formulas in self.targets.formulas.items():
-            error = math.sqrt(
-                shares @ np.array([piece.measurement.evidence[name].cautious for piece in self.pieces]) ** 2
-            )
+            error = math.sqrt(shares @ np.array([piece.errors[name] for piece in self.pieces]) ** 2)
             values = Reader(formulas).evaluate(self.field, sample.points)
             errors[name] = error / self.targets.yardstick(name, values, error, whole.scales, sample)
         return errors

@@ -37,13 +37,13 @@ def across_materials(
 
 
 def pooled(problem: Problem, sizes: np.ndarray) -> np.ndarray:
-    """The pieces of an unknown share the largest size. So do its two parts, since a phase means nothing to the error."""
+    """The pieces of an unknown share the largest size. So do its two parts, as a phase means nothing to the error."""
     names = np.array([component.unknown for component in problem.components])
     return np.array([sizes[names == name].max() for name in names])
 
 
 def _conductances(problem: Problem, scales: Scales, probes: Mapping[Place, Sample]) -> Iterator[tuple[int, int, float]]:
-    """For two pieces whose fluxes meet: how much the second must vary to carry the flux of a unit change in the first."""
+    """For two pieces whose fluxes meet: how much the second varies to carry the flux of a unit change in the first."""
     unit, names = replace(scales, scale=np.ones(len(scales.scale))), [c.name for c in problem.components]
     for equation in (equation for equation in problem.equations if len(equation.zones) > 1):
         sample, flows = probes[equation.place], dict[int, float]()

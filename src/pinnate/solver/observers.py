@@ -12,6 +12,7 @@ from pinnate.hardware import current_group
 from pinnate.optimizers import Iterate
 from pinnate.problem import Problem
 from pinnate.residuals import Points, Reader, Stack, draw
+from pinnate.results import Solution
 
 
 class OutOfTime(Exception):
@@ -98,14 +99,15 @@ class Validation:
 class History(Observer):
     """One record for every `every` steps, or for ever fewer of them; and one for each estimate and change of plan."""
 
-    def __init__(self, problem: Problem, every: int | None) -> None:
-        self.records: list[dict[str, Any]] = []
-        self._every, self._step = every, 0
+    def __init__(self, problem: Problem, every: int | None, earlier: Solution | None = None) -> None:
+        self.records: list[dict[str, Any]] = list(earlier.history) if earlier else []
+        self._every, self._before = every, earlier.seconds if earlier else 0.0
+        self._step = self.records[-1]["step"] if self.records else 0
         self._validation = Validation(problem) if problem.exact else None
 
     def _add(self, seconds: float, field: Field | None, **entries: Any) -> None:
         error = {"error": self._validation(field)} if self._validation and field else {}
-        self.records.append({"step": self._step, "seconds": seconds, **entries, **error})
+        self.records.append({"step": self._step, "seconds": self._before + seconds, **entries, **error})
 
     def on_step(self, step: Step) -> None:
         self._step = step.number
@@ -116,4 +118,4 @@ class History(Observer):
         self._add(estimate.seconds, estimate.field, corrections=estimate.corrections, error_estimate=estimate.errors)
 
     def on_note(self, text: str) -> None:
-        self._add(self.records[-1]["seconds"] if self.records else 0.0, None, note=text)
+        self._add(self.records[-1]["seconds"] - self._before if self.records else 0.0, None, note=text)

@@ -73,7 +73,7 @@ class Shore:
     def _picked(self, density: float, most: int) -> list[int] | None:
         """Poles that are 1 / `density` of their depth apart; None if that makes more than `most`."""
         positions, depths = self._candidates
-        picked, left = [], np.arange(len(depths))
+        picked, left = list[int](), np.arange(len(depths))
         while len(left) and len(picked) <= most:
             picked.append(int(left[0]))
             left = left[((positions[left] - positions[left[0]]) ** 2).sum(axis=1) > (depths[left] / density) ** 2]

@@ -165,7 +165,9 @@ def _factor(
     if usual is not None and any(parameters := [c.is_parameter for c in coordinates]):  # each member has its own sizes
         alike = usual[np.zeros(len(points), int)]
         alike.x[:, parameters] = points.x[:, parameters]
-        floor = np.maximum(replace(scales, features=(), enrichments=()).slopes(formula, alike).sum(axis=0), 1e-8 * floor)
+        floor = np.maximum(
+            replace(scales, features=(), enrichments=()).slopes(formula, alike).sum(axis=0), 1e-8 * floor
+        )
     for column, c in zip(points.x.T, coordinates, strict=True):
         if c.spans_decades:  # the lowest decade is a sliver of the range, and matters to the user as much as any
             share *= 0.5 + 0.5 * c.length / np.abs(column * math.log(c.high / c.low))

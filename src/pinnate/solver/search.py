@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pinnate.fields import Field
 from pinnate.solver.continuation import STRENGTHS, weakened
 from pinnate.solver.correction import Measurement
 from pinnate.solver.enrichment import suspected_enrichments
@@ -36,6 +37,11 @@ class Search:
         self._rescaled = self._continued = self._restarts = 0
         self._shortfall = math.inf
         self._rung: Rung | None = None
+        self._start: tuple[Field, float, int] | None = None
+
+    def go_on_from(self, field: Field, modes: float, corrections: int) -> None:
+        """Begin by measuring an earlier solve's best field, if it had measured one."""
+        self._start = (field, modes, corrections) if modes and self.training.plan.automatic else None
 
     @property
     def done(self) -> bool:
@@ -55,8 +61,10 @@ class Search:
         second_order = all(stage.optimizer == "gauss-newton" for stage in training.plan.stages)
         steps = self._steps * (1 if second_order else FIRST_ORDER_STEPS * (1 + self.rounds))
         # The last round leaves time to measure what it has gained.
-        training.run(step + steps, self._enough**2, started + 0.6 * (clock.limit - started))
-        self._rung = rung = self.ladder.climb((training.work - work) * (4 if training.finished else 1))
+        start, self._start = self._start, None
+        if start is None:
+            training.run(step + steps, self._enough**2, started + 0.6 * (clock.limit - started))
+        self._rung = rung = self.ladder.climb((training.work - work) * (4 if training.finished else 1), start)
         self.rounds, self._steps = self.rounds + 1, min(2 * self._steps, LONGEST_ROUND)
         shortfall = rung.shortfall if rung else math.inf
         self.idle = 0 if shortfall < 0.6 * self._shortfall else self.idle + 1
@@ -105,8 +113,8 @@ class Search:
             return False
         problem, scales, found = training.problem, training.scales, rung.measurement
         if enrichments := suspected_enrichments(problem, scales, training.switches, *found.leftover):
-            where = dict.fromkeys(", ".join(f"{at:.4g}" for at in own.chart.position) for own in enrichments)
-            training.note(f"The solution is singular at ({'), ('.join(where)}): going on, with functions for that.")
+            points = dict.fromkeys(", ".join(f"{at:.4g}" for at in own.chart.position) for own in enrichments)
+            training.note(f"The solution is singular at ({'), ('.join(points)}): going on, with functions for that.")
             training.enrich(enrichments)
             self._rung, self.idle, self._loss = None, 0, math.inf
             return True

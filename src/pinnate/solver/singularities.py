@@ -21,8 +21,15 @@ MOST_FEATURES = 12
 
 
 def evident_features(problem: Problem, scales: Scales, landmarks: Landmarks) -> tuple[Feature, ...]:
-    decades = [Logarithm(a, *sorted((c.low, c.high), key=abs)) for a, c in enumerate(problem.coordinates) if c.spans_decades]
-    features = [*decades, *_layers(problem, scales), *_spots(problem, landmarks.peaks), *_ramps(problem, landmarks.switches)]
+    decades = [
+        Logarithm(a, *sorted((c.low, c.high), key=abs)) for a, c in enumerate(problem.coordinates) if c.spans_decades
+    ]
+    features = [
+        *decades,
+        *_layers(problem, scales),
+        *_spots(problem, landmarks.peaks),
+        *_ramps(problem, landmarks.switches),
+    ]
     features += [rim for axes, x in landmarks.curves for rim in _rims(problem, axes, x[:, axes])]
     return _distinct(features)[:MOST_FEATURES]
 

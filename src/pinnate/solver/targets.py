@@ -13,8 +13,8 @@ from pinnate.solver.scales import Scales, mean_size, probe, rms
 
 
 class Targets:
-    """Every unknown and constant, and the expressions in a table of tolerances. `tol` holds those that are promised, and
-    `components` what they read.
+    """Every unknown and constant, and the expressions in a table of tolerances. `tol` holds those that are promised,
+    and `components` what they read.
     """
 
     def __init__(

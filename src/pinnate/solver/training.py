@@ -68,9 +68,8 @@ class Training:
             clouds = self._clouds(self._peaks)
             scales = estimate_scales(problem, clouds)
             if problem.data and problem.constants:
-                fitted = follow_guesses(
-                    Fit.of(problem, scales), first_field(problem, plan, scales, self.rng), self.rng, lambda: None, trusted=False
-                )
+                fit, field = Fit.of(problem, scales), first_field(problem, plan, scales, self.rng)
+                fitted = follow_guesses(fit, field, self.rng, lambda: None, trusted=False)
                 scales = estimate_scales(problem, clouds, constants=matched_constants(problem, fitted, scales.offset))
             if not plan.raw:
                 features, enrichments = (
@@ -80,11 +79,11 @@ class Training:
                 scales = replace(scales, features=features, enrichments=enrichments)
             self.restart(scales)
 
-    def restart(self, scales: Scales) -> None:
-        """Begin again from new weights, with these scales and input features."""
+    def restart(self, scales: Scales, field: Sum | None = None) -> None:
+        """Begin again with these scales and input features, from new weights or from those of an earlier solve."""
         self._adopt(scales)
         self.fit = Fit.of(self.problem, scales)
-        self.field = self.best = first_field(self.problem, self.plan, scales, self.rng)
+        self.field = self.best = field or first_field(self.problem, self.plan, scales, self.rng)
         self.focus: dict[Place, Focus] = {}
         self.first_loss = self.last_loss = self.best_loss = math.inf
         self.overfit = 1.0  # the residual at new points over that at the training points, smoothed
@@ -169,9 +168,12 @@ class Training:
         return draw_all(self.problem, self.counts, self.rng, GRADING, self.focus, self.landmarks)
 
     def _all_legs(self) -> Iterator[None]:
-        self.field = self.best = follow_guesses(self.fit, self.field, self.rng, self.clock.check)
+        if not (taken := self.step - self.first_step):
+            self.field = self.best = follow_guesses(self.fit, self.field, self.rng, self.clock.check)
         samples = self._draw()
         for stage in self.plan.stages:
+            if (steps := stage.steps) is not None:  # a resumed solve has taken some already
+                stage, taken = replace(stage, steps=max(steps - taken, 0)), max(taken - steps, 0)
             self.field = self.best
             yield from self._stage(stage, samples)
 
@@ -184,6 +186,8 @@ class Training:
         if self.step == self.first_step:
             self._record(residuals, iterate, judge=True)
             self.first_loss = self.last_loss
+        elif self.best_loss == self.last_loss == math.inf:
+            self.last_loss = self.best_loss = iterate.loss
         iterates, idle = optimizer.steps(residuals, self.field.weights), 0
         while self.step < end and self.last_loss < math.inf and idle < (2 if moving else 1):
             size, idle = len(self.field.weights), idle + 1

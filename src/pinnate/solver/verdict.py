@@ -34,7 +34,8 @@ def verdict(search: Search, march: March | None, stop: BaseException | None) -> 
         (ladder.best.measurement.field, ladder.best.measurement.errors) if ladder.best else (training.best, unknown)
     )
     errors = unknown if ladder.undetermined else errors  # what the equations leave open has no error to speak of
-    converged, reached, correction = ladder.converged, "", ladder.best and ladder.best.measurement.correction
+    converged, reached = ladder.converged, ""
+    correction = ladder.best.measurement.correction if ladder.best else None
     if march and not converged:
         time = training.problem.coordinates[march.axis]
         if march.complete and (march.converged or targets.shortfall(march.complete[1]) < targets.shortfall(errors)):
@@ -80,7 +81,7 @@ def _reached(errors: dict[str, float], tol: dict[str, float], converged: bool) -
 def _shortfall(search: Search, marched: bool, timed_out: bool) -> tuple[str, str, str]:
     """The status, the cause and the advice when nothing is known to be wrong with the problem."""
     training, best = search.training, search.ladder.best
-    if training.first_loss == math.inf and not timed_out:
+    if training.first_loss == math.inf and not timed_out and not best:
         advice = "Give a `[guess]` at which every term has a value, such as a positive one under a root or a logarithm."
         return "not trained", "The residual is not finite at the start, so training could not begin.", advice
     status = "completed" if marched or (best and best.corrections) else training.outcome
