@@ -1,6 +1,7 @@
 """Time and memory of a Gauss-Newton step on the heat equation, as the points grow.
 
-Each size runs in a process of its own. For the network of 100,000 weights:
+Each size runs in a process of its own, which may be one of several that share the work.
+For the network of 100,000 weights:
 
     python benchmarks/scaling.py --depth 11 --width 100 --points 100000 --steps 15
 """
@@ -15,6 +16,7 @@ import numpy as np
 
 from pinnate import Observer, Problem
 from pinnate.cores import core_count
+from pinnate.hardware import joined
 from pinnate.solver import Plan, Stage, Step, Training
 from pinnate.solver.observers import Validation
 
@@ -42,8 +44,9 @@ def row(points: int, options: argparse.Namespace) -> str:
         device=options.device,
         may_widen=False,
     )
-    training = Training(problem, plan, [times := Times()])
-    training.run()
+    with joined():
+        training = Training(problem, plan, [times := Times()])
+        training.run()
     step = statistics.median(np.diff(times.seconds)[1:])  # the first may compile
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     on_device = [(own.memory_stats() or {}).get("peak_bytes_in_use", 0) for own in plan.hardware(np.inf).devices]

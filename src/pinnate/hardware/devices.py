@@ -16,7 +16,7 @@ from pinnate.hardware.sizes import GPU_SIZES, HOST_SIZES, Sizes
 PLATFORM = "PINNATE_JAX_PLATFORM"  # the JAX platform that stands for `gpu`; "cpu" runs the device path without one
 GPU_ABOVE = 1.5e11  # flops; starting a GPU and compiling for it takes about as long as the processor takes for these
 MOST_HOST_NUMBERS = 600_000_000
-HOST_SHARE, DEVICE_SHARE = 0.6, 0.4  # of the memory. XLA's operations copy what LAPACK's overwrite.
+HOST_SHARE, DEVICE_SHARE = 0.6, 0.3  # of the memory. XLA's operations copy what LAPACK's overwrite.
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,8 @@ class Hardware:
 
     @property
     def sizes(self) -> Sizes:
-        if not self.devices:
-            return HOST_SIZES
-        most = math.isqrt(self.room // 2)
-        return replace(
-            GPU_SIZES, most_weights=min(GPU_SIZES.most_weights, most), most_basis=min(GPU_SIZES.most_basis, most)
-        )
+        sizes, most = GPU_SIZES if self.devices else HOST_SIZES, math.isqrt(self.room // 2)
+        return replace(sizes, most_weights=min(sizes.most_weights, most), most_basis=min(sizes.most_basis, most))
 
     @property
     def room(self) -> int:
