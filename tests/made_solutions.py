@@ -5,7 +5,20 @@ from functools import cache
 import numpy as np
 
 from pinnate import Problem, Solution
-from pinnate.fields import Cavity, Constants, LocalField, Modes, NetworkField, Poles, SpectralField, Sum, Wedge, Windows
+from pinnate.fields import (
+    Cavity,
+    Constants,
+    LocalField,
+    Logarithm,
+    LogModes,
+    Modes,
+    NetworkField,
+    Poles,
+    SpectralField,
+    Sum,
+    Wedge,
+    Windows,
+)
 from pinnate.networks import Corner, Decay, Inputs, Network, Onset, Ramp, Rim, Spot
 
 
@@ -80,6 +93,10 @@ def every_kind():
     fields["corrections"] = Sum(
         (plain, tangent.with_weights(rng.normal(size=len(tangent.weights))), spectral, constant)
     )
+    decades = SpectralField(
+        (LogModes(0, 0.01, 1.0, False),), np.arange(5)[:, None], np.ones((1, 1)), rng.normal(size=5)
+    )
+    fields["decades"] = Sum((_network(rng, Inputs(*ranges, (Logarithm(0, 0.01, 1.0),))), decades))
     fields["windows"] = Windows(3, (0.25, 0.5, 0.875), (plain, spectral, Sum((plain, constant))))
     flat, solid = (
         ((0, 1), (-0.1, -0.2), ((0.6, 0.8), (-0.8, 0.6))),

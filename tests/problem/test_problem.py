@@ -69,9 +69,9 @@ def test_a_bad_file_is_named(tmp_path, content, says):
     [
         ({"unknown": ["u"]}, "Did you mean `unknowns`"),
         ({"tol": 1e-3}, "under [solver]"),
-        ({"shape": "disk(0, 0, 1)"}, "does not support shapes"),
-        ({"find": {"k": 1}}, "does not support unknown constants"),
-        ({"define": {"q": {"file": "q.csv"}}}, "does not support tables"),
+        ({"shape": "1 + 2"}, "must be a shape"),
+        ({"find": {"k": 1}}, "remove `k` from [find]"),
+        ({"define": {"q": {"file": "q.csv"}}}, "`column` is missing"),
         ({"unknowns": ["u", "u"]}, "declared twice"),
         ({"unknowns": ["u, v"]}, "one name"),
         ({"unknowns": ["u(y)"]}, "not one of the coordinates"),

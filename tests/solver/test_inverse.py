@@ -117,11 +117,25 @@ def test_a_model_that_cannot_fit_says_so(noise, says):
     assert says in solution.message
 
 
+@pytest.mark.parametrize("equation", ["m*u_t = -c*u", "u_t = -m*exp(-c/7)*u", "u_t = -(m + c)*u"])
+def test_constants_that_enter_only_in_a_combination_are_refused(equation):
+    keys = DECAY | {"equations": [equation, "u = a on t = 0"]}
+    with pytest.raises(pinnate.ProblemError, match="`m` and `c` cannot be told apart"):
+        pinnate.Problem(**keys, find={"m": 2e5, "a": 1, "c": 1}, data={"t": TIMES, "u": TIMES})
+
+
+def test_a_constant_cannot_move_a_jump():
+    keys = DECAY | {"equations": ["u_t = where(t > k, 1, 0)", "u = a on t = 0"]}
+    with pytest.raises(pinnate.ProblemError, match="sets where this jumps"):
+        pinnate.Problem(**keys, find={"k": 1, "a": 1}, data={"t": TIMES, "u": TIMES})
+
+
 @pytest.mark.parametrize("noise", [0, 0.02])
-def test_constants_that_cannot_be_told_apart_are_named(noise):
-    equations = ["m*u_t = -c*u", "u = a on t = 0"]
-    data = {"t": TIMES, "u": noisy(decay(TIMES, 3, 1.5), noise)}
-    solution = attempt(pinnate.Problem(**DECAY | {"equations": equations}, find={"m": 2, "a": 1, "c": 1}, data=data))
+def test_constants_that_these_data_cannot_tell_apart_are_named(noise):
+    equations = ["u_t = -k*u", "u = m on t = 0", "v_t = -k*v", "v = c on t = 0"]
+    data = {"t": TIMES, "u + v": noisy(decay(TIMES, 3, 1.5), noise)}
+    keys = DECAY | {"unknowns": ["u", "v"], "equations": equations}
+    solution = attempt(pinnate.Problem(**keys, find={"m": 2, "k": 1, "c": 1}, data=data))
     assert solution.status == "completed"
     assert "`m` and `c` cannot be told apart" in solution.message
 

@@ -96,6 +96,26 @@ PROBLEMS = {
         regions=halves({"k": 1}, {"k": 3}),
         exact={"T": "where(x < 0.5, 6*x, 2 + 2*x)"},
     ),
+    "a coefficient that is written with where": dict(
+        unknowns=["T"],
+        equations=["diff(k*T_x, x) = 0", "T = 0 on x = 0", "T = 1 on x = 1"],
+        domain=ROD,
+        define={"k": "where(x < 0.25, 1, where(x < 0.5, 1e4, 2))"},
+        exact={"T": "(min(x, 0.25) + max(min(x, 0.5) - 0.25, 0)/1e4 + max(x - 0.5, 0)/2) / 0.500025"},
+    ),
+    "a line for each part, with no regions": dict(
+        unknowns=["T"],
+        equations=["diff(2*T_x, x) = 0 in x < 0.5", "0 = diff(6*T_x, x) in x > 0.5", "T = 4*x on boundary"],
+        domain=ROD,
+        exact={"T": "where(x < 0.5, 6*x, 2 + 2*x)"},
+    ),
+    "a polarised half": dict(
+        unknowns=["V"],
+        equations=["diff(2*V_x, x) = diff(P, x)", "V = 0 on boundary"],
+        domain=ROD,
+        regions=halves({"P": 4}, {"P": 0}),
+        exact={"V": "min(x, 1 - x)"},
+    ),
     "not in divergence form": dict(
         unknowns=["u"],
         equations=["k*u_xx = 2", "u = 0 on x = 0", "u_x = 0 on x = 0"],

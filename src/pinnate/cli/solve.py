@@ -40,7 +40,7 @@ def solve(
 
             problem = pinnate.Problem.from_file(file)
             output = output or file.with_suffix(".pinn")
-            checkpoint = output.with_name(output.name + ".checkpoint")
+            checkpoint = Path(f"{output}.checkpoint")
             earlier = next((path for path in (checkpoint, output) if path.exists()), None) if resume else None
             if is_writer():
                 require_writable(output, file)

@@ -62,6 +62,15 @@ class Lookup:
         """The highest order of its derivatives that is continuous. It is negative if the value itself jumps."""
         return self._interpolant.smoothness(self.orders)
 
+    def bends(self, most: int) -> np.ndarray:
+        """Up to `most` inner knots of a table of one argument at which it is far from straight, in rising order."""
+        if len(self.knots) > 1 or len(knots := self.knots[0]) < 3:
+            return np.zeros(0)
+        values = replace(self, orders=(0,)).evaluate(np, [knots])
+        turns = np.abs(np.diff(np.diff(values) / np.diff(knots)))
+        sharpest = np.argsort(-turns, kind="stable")[:most]
+        return knots[1 + np.sort(sharpest[turns[sharpest] * np.ptp(knots) > 1e-6 * np.ptp(values)])]
+
     def derivative(self, index: int) -> "Lookup":
         return replace(self, orders=tuple(order + (axis == index) for axis, order in enumerate(self.orders)))
 

@@ -15,6 +15,7 @@ from pinnate.language.nodes import Node, reads_in, walk
 from pinnate.language.operations import Array
 
 Bounds = Sequence[tuple[float, float]]
+Region = Callable[[np.ndarray], np.ndarray]
 _Gap = tuple[np.ndarray, np.ndarray, np.ndarray]  # Pairs of points a rounding error apart, and a direction across.
 
 _ROUNDING = 1e-13
@@ -90,8 +91,8 @@ def cancels(node: Node, bounds: Bounds) -> bool:
     return bool((error[finite] > 0).any() and (value[finite] <= error[finite]).all())
 
 
-def jumps(node: Node, axis: int, bounds: Bounds, budget: Budget) -> bool:
-    """Whether the expression is discontinuous somewhere that moving along `axis` can cross."""
+def jumps(node: Node, axis: int, bounds: Bounds, budget: Budget, within: Region | None = None) -> bool:
+    """Whether the expression is discontinuous somewhere that moving along `axis` can cross, `within` the bounds."""
     varying = [step for step in walk([node], lambda step: step.axes >> axis & 1) if step.axes >> axis & 1]
     if any(step.op == "table" and step.payload.smoothness < 0 for step in varying):
         return True
@@ -109,7 +110,12 @@ def jumps(node: Node, axis: int, bounds: Bounds, budget: Budget) -> bool:
         for scale in _READ_SCALES if suspect.degree else _READ_SCALES[:2]:
             variables = _Variables(bounds, leaves, scale)
             gap = _crossing(suspect_steps, variables) if is_level else _steepest(suspect_steps, variables, axis)
-            if gap is not None and _differs(steps, variables, *gap):
+            if gap is not None and within is not None:
+                low, high = np.transpose(bounds)
+                ends = (gap[0] + side * gap[2] for side in (-1e-6, 1e-6))
+                kept = np.all([within(low + (high - low) * end[:, : len(low)]) for end in ends], axis=0)
+                gap = gap[0][kept], gap[1][kept], gap[2][kept]
+            if gap is not None and len(gap[0]) and _differs(steps, variables, *gap):
                 return True
             if (gap is not None and is_level) or not (suspect.degree or leaves):
                 break
@@ -122,6 +128,8 @@ def _suspects(step: Node) -> list[tuple[Node, bool]]:
         return [(algebra.sub(*(step.args if step.op == "le" else step.args[::-1])), True)]
     if step.op == "sign":
         return [(step.args[0], True), (algebra.neg(step.args[0]), True)]
+    if step.op in ("div", "atan2") and not step.degree:  # as in abs(x)/x, and across a branch cut
+        return [(step.args[step.op == "div"], True)] if step.args[step.op == "div"].axes else []
     return [(step, False)] if step.op == "call" else []
 
 

@@ -19,6 +19,14 @@ class Rule(Protocol):
         """One row for each node. The last column is its weight."""
 
 
+class SpatialRule(Rule, Protocol):
+    """Its columns are the positions along the axes of space, the normal along them, and the weight."""
+
+    @property
+    def intervals(self) -> list[tuple[float, float]]:
+        """The pieces of its place, if that is a length of the only axis of space."""
+
+
 class Variable(NamedTuple):
     """The payload of a "variable" leaf."""
 
@@ -38,6 +46,22 @@ class Line:
 
     def table(self, nodes: int) -> np.ndarray:
         return _line(nodes, self.graded)
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Gauss's rule between each two `breaks`. The columns are the two, the fraction of the way, and the weight."""
+
+    breaks: tuple[float, ...]
+
+    @lru_cache(maxsize=16)  # noqa: B019
+    def table(self, nodes: int) -> np.ndarray:
+        lengths, rows = np.diff(self.breaks), []
+        for low, high, share in zip(self.breaks, self.breaks[1:], lengths / lengths.sum(), strict=False):
+            rule = _line(2 + nodes // 12 + int(nodes * share), False)
+            rows.append(np.column_stack([np.tile([low, high], (len(rule), 1)), rule]))
+        # Two more reach beyond the ends, so that a range that does is not cut short in silence.
+        return np.vstack([*rows, [-1e300, self.breaks[0], 0.5, 1], [self.breaks[-1], 1e300, 0.5, 1]])
 
 
 @lru_cache(maxsize=64)

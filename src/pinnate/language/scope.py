@@ -71,6 +71,7 @@ class Scope:
         self._names = (tuple(self.coordinates), tuple(name for own in self.declared for name in own.components))
         self._values: dict[str, Tensor] = {}
         self._sizes: dict[str, int] = {}
+        self.switches: list[Node] = []  # The conditions of `where` in what was last refused a derivative.
 
     def formula(self, node: Node) -> Formula:
         return Formula(node, self._names)
@@ -99,10 +100,12 @@ class Scope:
 
     def derivative(self, node: Node, axis: int) -> Node:
         if self.bounds is not None and not node.axes >> len(self.axes):
-            for own in dict.fromkeys(
-                zones.settled(node, zone, zone, zone) for zone in range(len(self.world) if self.world else 1)
-            ):
-                if probes.jumps(own, axis, self.bounds, self.budget):
+            count = len(self.world) if self.world else 1
+            for zone in range(count if node.zoned else 1):
+                own = zones.settled(node, zone, zone, zone)
+                within = self.world.contains(zone if node.zoned else None) if self.world else None
+                if probes.jumps(own, axis, self.bounds, self.budget, within):
+                    self.switches = [step.args[0] for step in nodes.walk([own]) if step.op == "where"]
                     raise ExpressionError(
                         f"what is differentiated here jumps along `{self.coordinates[axis]}`, so it has no derivative "
                         "there. A `where` or `sign` can jump, as can the slope of `abs`, `min`, `max` or a table. For "
@@ -123,16 +126,10 @@ class Scope:
 
     def integral(self, integrand: Node, place: Node | None) -> Node:
         """Over the spatial domain, or a place in it."""
-        space, parts = self.operators.axes, []
-        if not space or self.world is None:
+        if not (space := self.operators.axes) or self.world is None:
             cause = "cannot be used here" if space else "acts in space, but [domain] has no coordinate other than time"
             raise ExpressionError(f"`integral(f)` {cause}. Over a range, write `integral(f, s, a, b)`")
-        for rule, inside, outside, has_normal in self.world.rules(place):
-            if integrand.has_normal and not has_normal:
-                raise ExpressionError("`dn` and the normal exist only on a surface, as in `integral(f, on=boundary)`")
-            own = self.pointwise(integrand) if inside is None else zones.settled(integrand, inside, inside, outside)
-            parts.append(integrals.over_space(own, rule, space, self.budget))
-        return algebra.total(parts)
+        return integrals.over_place(integrand, place, self.world, space, self.bounds or (), self.budget)
 
     def _box(self) -> Tensor:
         space = self.operators.axes

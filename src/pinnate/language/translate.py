@@ -235,6 +235,8 @@ class Translator:
         a, b = self.visit(first), self.visit(second)
         self.branches -= 1
         tensors.require_alike(a, b, "the two branches of `where`")
+        if self.scope.world and (holds := self.scope.world.sides(condition)):
+            return each(zones.by_zone, *(a if own else b for own in holds))
         return each(partial(algebra.where, condition), a, b)
 
     def _mesh(self, path: Syntax, *rest: Syntax) -> Tensor:

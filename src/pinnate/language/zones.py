@@ -11,7 +11,8 @@ from typing import Protocol
 from pinnate.language import algebra
 from pinnate.language.calculus import replace
 from pinnate.language.nodes import Node, intern, truth, walk
-from pinnate.language.quadrature import Rule
+from pinnate.language.probes import Region
+from pinnate.language.quadrature import SpatialRule
 from pinnate.language.source import ExpressionError
 
 
@@ -24,7 +25,16 @@ class World(Protocol):
     def membership(self, zone: int) -> Node:
         """The condition that the point is in a zone, or on its surface."""
 
-    def rules(self, place: Node | None) -> list[tuple[Rule, int | None, int | None, bool]]:
+    def sides(self, condition: Node) -> list[bool]:
+        """Whether a condition holds in each zone, if it is one that the zones were cut by; otherwise empty."""
+
+    def contains(self, zone: int | None) -> Region:
+        """The test of whether points are in a zone, or in the domain."""
+
+    def oriented(self) -> list[tuple[int, int]]:
+        """The zones that meet, each pair with the one first that counts as inside."""
+
+    def rules(self, place: Node | None, required: bool) -> list[tuple[SpatialRule, int | None, int | None, bool]]:
         """For each part of a place: its rule, the zones inside and outside, and whether it has a normal."""
 
 
@@ -79,7 +89,7 @@ def anywhere(root: Node, world: World | None) -> Node:
         return root
     zones, nothing = range(len(world)), missing("")
     if is_sided(root):
-        pairs = [(a, b) for a in zones for b in zones if a < b]
+        pairs = world.oriented()
         tests = [algebra.logical("and", *map(world.membership, pair)) for pair in pairs]
         return _first(tests, [*(settled(root, a, a, b) for a, b in pairs), nothing])
     return _first([world.membership(zone) for zone in zones[:-1]], [settled(root, zone) for zone in zones])

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pinnate.errors import ProblemError
+from pinnate.geometry import Domain
 from pinnate.language import Formula, algebra
 from pinnate.language.calculus import partials
 from pinnate.language.nodes import ZERO, Node, reads_in
@@ -17,6 +18,7 @@ from pinnate.language.source import shorten
 from pinnate.problem.clashes import check_clashes
 from pinnate.problem.conditions import check_conditions
 from pinnate.problem.equations import Equation
+from pinnate.problem.identifiability import check_combinations, check_switches
 from pinnate.problem.inflow import check_inflow
 from pinnate.problem.solvability import check_solvability
 from pinnate.problem.values import check_values
@@ -32,6 +34,7 @@ def check(problem: "Problem", wanted: Sequence[Node]) -> None:
     """`wanted` holds the expressions of a table of tolerances, and is empty if every unknown is wanted."""
     domain, components, equations = problem.domain, problem.components, problem.equations
     check_values(domain, equations)
+    _check_seams(problem)
     _check_used(problem)
     check_clashes(domain, equations)
     if not problem.data:  # Measurements can stand in for equations and conditions.
@@ -41,10 +44,30 @@ def check(problem: "Problem", wanted: Sequence[Node]) -> None:
         check_inflow(domain, components, equations)
     check_solvability(domain, equations)
     _check_levels(problem, wanted)
+    if problem.constants:
+        check_switches(domain, equations)
+        check_combinations(problem.constants, equations, problem.data)
 
 
 def _formulas(problem: "Problem") -> list[Formula]:
     return [*(equation.formula for equation in problem.equations), *(series.formula for series in problem.data)]
+
+
+def _check_seams(problem: "Problem") -> None:
+    """A shape must be the same at the two ends of a periodic coordinate."""
+    domain = problem.domain
+    for axis, c in enumerate(domain.coordinates if domain.shape else ()):
+        if c.periodic:
+            x = Domain(domain.coordinates).slice({axis: c.low}).sample(4096)[0]
+            ends = [
+                np.where(np.arange(x.shape[1]) == axis, at, x)
+                for at in (c.low + 1e-7 * c.length, c.high - 1e-7 * c.length)
+            ]
+            if (unlike := domain.contains(ends[0]) != domain.contains(ends[1])).sum() > 2:
+                raise ProblemError(
+                    f"`shape`: it differs at the two ends of the periodic `{c.name}`, as at "
+                    f"{point_text(domain, x[unlike.argmax()])}. A hole that crosses one end needs its copy at the other."
+                )
 
 
 def _check_used(problem: "Problem") -> None:

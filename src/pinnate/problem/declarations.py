@@ -9,10 +9,10 @@ from pinnate.errors import ProblemError
 from pinnate.geometry import Coordinate, Domain
 from pinnate.language import TIME, Scope, Source, Unknown, limits
 from pinnate.language.definitions import Definition, Extent, Regional
-from pinnate.language.nodes import Node, walk
+from pinnate.language.nodes import Node, reads_in, walk
 from pinnate.language.shapes import volume
 from pinnate.language.source import ExpressionError, did_you_mean, shorten
-from pinnate.language.tensors import kind
+from pinnate.language.tensors import Tensor, kind
 from pinnate.language.tokens import NAME
 from pinnate.language.zones import is_sided
 from pinnate.problem.entries import TableEntry
@@ -44,8 +44,11 @@ class Constant:
     high: float = math.inf
 
 
-def declare(keys: Keys, files: Files) -> tuple[Partition, Scope]:
-    """Each step needs the one before: the ranges, then the shape, the regions, and the cuts that carry a jump."""
+def declare(keys: Keys, files: Files, in_one_piece: bool = False) -> tuple[Partition, Scope]:
+    """Each step needs the one before: the ranges, then the shape, the regions, and the cuts that carry a jump.
+
+    A problem that was saved `in_one_piece` stays so.
+    """
     definitions = _definitions(keys, files)
     ranges = _with_defaults(keys, definitions, files) | keys.parameters
     names, unknowns = list(ranges), _unknowns(keys, list(ranges))
@@ -62,15 +65,39 @@ def declare(keys: Keys, files: Files) -> tuple[Partition, Scope]:
         except ExpressionError:
             raise Source(keys.shape, "`shape`").error("this is empty, or lies outside the ranges of [domain]") from None
     regions = {name: _outline(scope, Source(name, f"[regions.{name}] inside"), domain) for name in keys.regions}
-    partition = Partition.of(domain, regions)
-    scope = _in_zones(scope, keys, partition)
-    texts = [*keys.equations, *(text for text in definitions.values() if isinstance(text, str))]
-    if any(re.search(r"\b(jump|inside|outside)\s*\(", text) for text in texts):
-        for number, line in enumerate(keys.equations, 1):
-            difference, place, _ = scope.equation(Source(line, f"equation {number}"))
-            partition = partition.cut(place) if place and is_sided(*difference.flat) else partition
-        scope = _in_zones(scope, keys, partition)
+    return _with_cuts(keys, Partition.of(domain, regions), scope, in_one_piece)
+
+
+def _with_cuts(keys: Keys, partition: Partition, plain: Scope, in_one_piece: bool) -> tuple[Partition, Scope]:
+    """Cut the zones where an equation states a jump, and where a coefficient that is differentiated has one."""
+    texts = " ".join([*keys.equations, *(text for text in plain.definitions.values() if isinstance(text, str))])
+    called = set(re.findall(r"\b(\w+)\s*\(", texts))
+    has_parts = any(re.search(r"\b(in|on)\b.*[<>≤≥]|\bin\b", line) for line in keys.equations)
+    may_jump = not in_one_piece and ("where" in called or has_parts) and called & {"diff", "div", "grad", "lap", "curl"}
+    scope = _in_zones(plain, keys, partition)
+    for number, line in enumerate(keys.equations if may_jump or called & {"jump", "inside", "outside"} else (), 1):
+        while True:
+            try:
+                difference, place, _ = scope.equation(Source(line, f"equation {number}"))
+                break
+            except ProblemError:
+                if partition is (partition := partition.switched(scope.switches)):
+                    raise
+                scope = _in_zones(plain, keys, partition)
+        if place and is_sided(*difference.flat):
+            partition = partition.cut(place)
+            scope = _in_zones(plain, keys, partition)
+        elif place and called & {"diff", "div"} and _is_part(place, difference):  # its flux may differ from the next's
+            partition = partition.switched([place])
+            scope = _in_zones(plain, keys, partition)
+    scope.budget.clear()
     return partition, scope
+
+
+def _is_part(place: Node, difference: Tensor) -> bool:
+    """Whether this is an equation of second order or more, on a part of the interior."""
+    is_volume = not any(node.op in ("eq", "surface", "boundary") for node in walk([place]))
+    return is_volume and any(sum(leaf.payload.orders) > 1 for leaf in reads_in(*difference.flat))
 
 
 def components_of(unknowns: Iterable[Unknown]) -> tuple[Component, ...]:

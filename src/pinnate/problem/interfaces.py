@@ -19,6 +19,8 @@ from pinnate.problem.equations import Equation
 from pinnate.problem.fluxes import FluxTerm, UnexpandedScope, expanded, flux, flux_terms, order_of
 from pinnate.problem.zones import Partition
 
+NO_DIVERGENCE = "is not in divergence form"
+
 
 class _Condition(NamedTuple):
     node: Node
@@ -127,12 +129,11 @@ class _Joint:
     def _fluxes(self, scope: Scope, *pair: Equation) -> list[_Condition]:
         """The upper half of the conditions: the flux, the flux of that, and so on."""
         (order, names), conditions = self._leaders(pair[0]), []
-        if order != self._leaders(pair[1])[0]:
-            return []
-        sides = [self._unexpanded(scope, equation) for equation in pair]
-        for k in reversed(range(order // 2, order)):
+        lines, kept = [self._unexpanded(scope, equation) for equation in pair], set[Node]()
+        sides = [settled(line, zone) for line, zone in zip(lines, self.zones, strict=True)]
+        for k in reversed(range(order // 2, order if order == self._leaders(pair[1])[0] else 0)):
             terms = self._common([flux_terms(side, self.axes) for side in sides], names, k + 1) if sides else None
-            sides = [flux(own) for own in terms] if terms else []
+            sides, kept = [flux(own) for own in terms or ()], kept | {t.carried for own in terms or () for t in own}
             if not sides:
                 conditions += [self._slope(name, k) for name in sorted(names)]
                 continue
@@ -141,12 +142,26 @@ class _Joint:
             flipped = pair[0].source != pair[1].source and self._sign(a, k) != self._sign(b, k)
             numbers = " and ".join(dict.fromkeys(str(equation.source + 1) for equation in pair))
             text = f"the flux of {'the flux of ' * (order - 1 - k)}equation {numbers}{pair[0].part}"
+            if k == order - 1 > 0 and self._same_values(a, b) and not self._same_values(*(self._lead(e) for e in pair)):
+                text = f"the slope, as equation {numbers} {NO_DIVERGENCE},"
             conditions.append(_Condition(algebra.add(b, a) if flipped else algebra.sub(b, a), k, text))
+        if lines[0] is lines[1]:
+            self._require_smooth(pair[0], lines[0], kept)
         return conditions
+
+    def _require_smooth(self, equation: Equation, line: Node, fluxes: set[Node]) -> None:
+        """Only a flux may jump under a derivative. Anything else would put a spike on the interface that we drop."""
+        for node in (node for node in walk([line]) if node.op == "d" and node.payload in self.axes):
+            sides = [settled(node.args[0], zone) for zone in self.zones]
+            if fluxes.isdisjoint(sides) and not self._same_values(*map(expanded, sides)):
+                raise equation.error(
+                    "a coefficient that jumps is differentiated here, and not as part of a flux, so the equation has "
+                    "no meaning on the interface. Write it in divergence form, as in `div(k*grad(u))`"
+                )
 
     def _unexpanded(self, scope: Scope, equation: Equation) -> Node:
         node = scope.equation(Source(equation.text, f"equation {equation.source + 1}"))[0].flat[equation.entry]
-        return settled((algebra.im if "imaginary" in equation.part else algebra.re)(node), *equation.zones)
+        return (algebra.im if "imaginary" in equation.part else algebra.re)(node)
 
     def _common(self, sides: list[list[FluxTerm]], names: frozenset[str], order: int) -> list[list[FluxTerm]] | None:
         """The terms of the flux on each side; None if the equation is not in divergence form.
@@ -165,16 +180,29 @@ class _Joint:
         first, second = keyed
         alike = [key for key in first if key in second and self._same(first[key].share, second[key].share)]
         leading = {key for key in first | second if key[1] >= order}
-        return [[own[key] for key in alike] for own in keyed] if leading and leading <= set(alike) else None
+        if not leading or not leading <= set(alike):
+            return None
+        # What only one side carries, such as a polarisation, is zero on the other.
+        alone = {key: (first | second)[key] for key in first.keys() ^ second.keys()}
+        alike += [key for key, term in alone.items() if not term.share.degree and term.carried.op != "read"]
+        return [[term for key, term in own.items() if key in alike] for own in keyed]
 
     def _value(self, node: Node) -> np.ndarray:
         leaves = reads_in(node)
         values = [np.full(len(self.x), 0.7)] * len(leaves)
         return np.broadcast_to(at_points(walk([node]), self.x, self.normal, leaves, values)[node], len(self.x))
 
+    def _same_values(self, a: Node, b: Node) -> bool:
+        return np.allclose(self._value(a), self._value(b), rtol=1e-9, atol=0, equal_nan=True)
+
+    def _lead(self, equation: Equation) -> Node:
+        """The coefficient of its highest derivative."""
+        slopes = partials(equation.formula.node)
+        return slopes[max(slopes, key=lambda leaf: (order_of(leaf, self.axes), leaf.payload.orders))]
+
     def _same(self, a: Node, b: Node) -> bool:
         a, b = expanded(a), expanded(b)
-        return not (a.degree or b.degree) and np.allclose(self._value(a), self._value(b), rtol=1e-9, atol=0)
+        return not (a.degree or b.degree) and self._same_values(a, b)
 
     def _sign(self, node: Node, order: int) -> bool:
         """Whether the flux grows with the normal derivative."""

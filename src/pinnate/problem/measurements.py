@@ -115,6 +115,7 @@ def _noises(entry: DataEntry, table: Table, measured: list[str]) -> dict[str, fl
     noises: dict[str, float | None] = dict.fromkeys(measured)
     for name, noise in entry.noise.items():
         named = [key for key in measured if name in (key, table.headers.get(key)) or entry.columns.get(name) == key]
+        named += [key for key in measured if table.headers.get(key, key).casefold().split()[0] == name.casefold()]
         if not named:
             listed = shorten(", ".join(f"`{table.headers.get(key, key)}`" for key in measured), 200)
             raise ProblemError(

@@ -39,9 +39,9 @@ class Problem:
         self._declare(keys, Files())
         self._check()
 
-    def _declare(self, keys: Mapping[str, Any], files: Files) -> None:
+    def _declare(self, keys: Mapping[str, Any], files: Files, in_one_piece: bool = False) -> None:
         self._keys, self._files = read_keys(keys), files
-        self.partition, self._scope = declare(self._keys, files)
+        self.partition, self._scope = declare(self._keys, files, in_one_piece)
         self.title = self._keys.title
         self.domain = self.partition.domain
         self.coordinates = self.domain.coordinates
@@ -85,7 +85,7 @@ class Problem:
     def to_dict(self) -> dict[str, Any]:
         """The problem as plain values and arrays, with its tables and meshes. Of a function, only the signature."""
         self.data  # noqa: B018
-        return recorded(self._keys, self.coordinates, self._files)
+        return recorded(self._keys, self.partition, self._files)
 
     def restated(self, equations: tuple[Equation, ...], partition: Partition | None = None) -> "Problem":
         """The same unknowns and names under other equations, as in a window of time. For solving, not saving."""

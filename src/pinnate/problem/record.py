@@ -1,22 +1,24 @@
 """A problem as a saved solution holds it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from pinnate.errors import ProblemError
-from pinnate.geometry import Coordinate
 from pinnate.language.callables import PythonFunction
 from pinnate.problem.entries import TableEntry
 from pinnate.problem.files import Files
 from pinnate.problem.keys import Entry, Keys
+from pinnate.problem.zones import Partition
 
 
-def recorded(keys: Keys, coordinates: Sequence[Coordinate], files: Files) -> dict[str, Any]:
+def recorded(keys: Keys, partition: Partition, files: Files) -> dict[str, Any]:
     """The keys of a problem file, with `functions` for those in Python, and `files` for what was read."""
     functions = {name: _signature(own) for name, own in keys.define.items() if isinstance(own, PythonFunction)}
     for region, table in keys.regions.items():
         functions |= {f"{region}.{name}": _signature(f) for name, f in table.items() if isinstance(f, PythonFunction)}
+    coordinates = partition.domain.coordinates
     optional = {
+        "zones": len(partition) * (len(partition) > 1),
         "shape": keys.shape,
         "parameters": {c.name: [c.low, c.high] for c in coordinates if c.is_parameter},
         "regions": {name: _plain(table) for name, table in keys.regions.items()},
@@ -37,7 +39,8 @@ def recorded(keys: Keys, coordinates: Sequence[Coordinate], files: Files) -> dic
     }
 
 
-def restored(saved: Mapping[str, Any]) -> tuple[dict[str, Any], Files]:
+def restored(saved: Mapping[str, Any]) -> tuple[dict[str, Any], Files, bool]:
+    """The keys, the files, and whether the domain is in one piece."""
     try:
         keys = dict(saved)
         keys["define"] = dict(keys.get("define", {}))
@@ -45,7 +48,7 @@ def restored(saved: Mapping[str, Any]) -> tuple[dict[str, Any], Files]:
         for path, signature in keys.pop("functions", {}).items():
             region, _, name = path.rpartition(".")
             (keys["regions"][region] if region else keys["define"])[name] = _function(name, **signature)
-        return keys, Files(kept=dict(keys.pop("files", {})), sealed=True)
+        return keys, Files(kept=dict(keys.pop("files", {})), sealed=True), not keys.pop("zones", 0)
     except (TypeError, ValueError, AttributeError, KeyError):
         raise ProblemError("This is not a saved problem, or it is damaged.") from None
 

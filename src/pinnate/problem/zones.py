@@ -1,6 +1,6 @@
 """The domain in zones: one for each material, and for each side of a cut that carries a jump."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import combinations
@@ -13,7 +13,8 @@ from pinnate.language import Formula, algebra, limits
 from pinnate.language.calculus import differentiate
 from pinnate.language.limits import Budget
 from pinnate.language.nodes import Node, axes_in, shape, truth, walk
-from pinnate.language.quadrature import Rule
+from pinnate.language.quadrature import SpatialRule
+from pinnate.language.shapes import volume
 from pinnate.language.source import ExpressionError, shorten
 
 
@@ -52,6 +53,14 @@ class _Over:
     domain: Domain
     place: Place
 
+    @property
+    def intervals(self) -> list[tuple[float, float]]:
+        space = [axis for axis, c in enumerate(self.domain.coordinates) if c.is_space]
+        patches = self.place.patches
+        if len(space) > 1 or any(patch.mask or space[0] not in patch.free for patch in patches):
+            return []
+        return [(patch.low[space[0]], patch.high[space[0]]) for patch in patches]
+
     @lru_cache(maxsize=64)  # noqa: B019
     def table(self, nodes: int) -> np.ndarray:
         x, normal, weights = self.domain.rule(self.place, nodes)
@@ -70,6 +79,8 @@ class Partition:
 
     domain: Domain
     zones: tuple[Zone, ...]
+    switches: frozenset[Node] = frozenset()  # the conditions of `where` that the zones were cut by
+    cuts: tuple[Node, ...] = ()  # the places of the equations that have sides
 
     @staticmethod
     def of(domain: Domain, regions: Mapping[str, Node]) -> "Partition":
@@ -100,8 +111,21 @@ class Partition:
 
     def cut(self, place: Node) -> "Partition":
         """With each zone split by the surfaces that a place names."""
+        return replace(self._split(_insides(place)), cuts=(*self.cuts, place))
+
+    def switched(self, conditions: Iterable[Node]) -> "Partition":
+        """With each zone split where a coefficient switches, if that depends on space alone."""
+        space = sum(1 << axis for axis, c in enumerate(self.domain.coordinates) if c.is_space)
+        new = [own for own in conditions if not (own.degree or own.has_normal or own.bound or own.axes & ~space)]
+        new = [own for own in new if own not in self.switches and not any(n.op in ("eq", "call") for n in walk([own]))]
+        return replace(self._split(map(volume, new)), switches=self.switches | set(new)) if new else self
+
+    def sides(self, condition: Node) -> list[bool]:
+        return [zone.is_in(condition) for zone in self.zones] if condition in self.switches else []
+
+    def _split(self, insides: Iterable[Node]) -> "Partition":
         zones = self.zones
-        for inside in _insides(place):
+        for inside in insides:
             halves = []
             for zone in zones:
                 sides = [inside, algebra.logical("not", inside)]
@@ -113,7 +137,7 @@ class Partition:
             raise ProblemError(
                 f"Regions and cuts divide the domain into too many parts: the limit is {limits.REGIONS}."
             )
-        return Partition(self.domain, zones)
+        return replace(self, zones=zones)
 
     def on(self, coordinates: tuple[Coordinate, ...]) -> "Partition":
         """The same zones over another span of time."""
@@ -159,11 +183,30 @@ class Partition:
             if part := self.between(a, b, place):
                 yield a, b, part
 
-    def rules(self, place: Node | None) -> list[tuple[Rule, int | None, int | None, bool]]:
+    def contains(self, zone: int | None) -> Callable[[np.ndarray], np.ndarray]:
+        return (self.domain if zone is None else self.zones[zone].domain).contains
+
+    def oriented(self) -> list[tuple[int, int]]:
+        """As an equation there has them; otherwise the lower of two layers, or else the region that is listed first."""
+        pairs = {frozenset(pair): pair for pair in self.neighbours}
+        if len(self.axes) == 1 and not any(n.op == "shape" for zone in self.zones for n in walk([zone.condition])):
+            for a, b, place in self.interfaces(None):
+                pairs[frozenset((a, b))] = (b, a) if sum(place.patches[0].normal or ()) < 0 else (a, b)
+        pairs |= {frozenset((a, b)): (a, b) for place in self.cuts[::-1] for a, b, _ in self.interfaces(place)}
+        return list(pairs.values())
+
+    def rules(self, place: Node | None, required: bool) -> list[tuple[SpatialRule, int | None, int | None, bool]]:
         domain = self.domain
         if any(not domain.coordinates[axis].is_space for axis in (axes_in(place) if place else ())):
             raise ExpressionError("the place of an integral may depend only on the space coordinates")
-        whole = domain.interior if place is None else domain.place(place, "", Budget())
+        try:
+            whole = domain.interior if place is None else domain.place(place, "", Budget())
+        except ExpressionError as error:
+            if required or "holds no point" not in str(error):
+                raise
+            return []
+        if not required and not whole.is_interior:
+            return []
         parts: Sequence[tuple[int | None, int | None, Place]] = [(None, None, whole)]
         if all(domain.coordinates[axis].is_space for axis in self.axes):
             parts = list(self.interfaces(place)) if not whole.is_interior else []

@@ -1,5 +1,6 @@
 """Expressions of a solution at the user's points."""
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
@@ -25,7 +26,7 @@ INTEGRALS_BLOCK = 256
 CHUNK = 400_000, 192, 8192  # numbers in one layer's jets, then the fewest points and the most
 MOST_THREADS = 4  # a good part of the work holds the interpreter, so more would only wait for it
 NODES = 24, 36, 54, 81, 120, 180  # tried in turn for integrals, of which the first three in three dimensions
-SETTLED = 1e-9
+SETTLED, DOUBTFUL = 1e-9, 1e-3  # changes from one rule to the next
 
 
 def evaluate(
@@ -127,10 +128,18 @@ class _Plan:
         """Integrals take ever finer rules, until two agree. Gives the values, and the nodes of the last rule."""
         values, nodes = self._reader(NODES[0]).evaluate(field, points), NODES[0]
         most = 3 if sum(c.is_space for c in domain.coordinates) > 2 else None
-        for nodes in NODES[1:most] if self.has_integrals else ():
+        if not self.has_integrals:
+            return values, nodes
+        for nodes in NODES[1:most]:
             earlier, values = values, self._reader(nodes).evaluate(field, points)
             if not (np.abs(values - earlier) > SETTLED * np.abs(values[np.isfinite(values)]).max(initial=0)).any():
                 break
+        else:
+            change = np.nan_to_num(np.abs(values - earlier)).max(initial=0)
+            # An integral that cancels to nothing changes by as much as it is.
+            if DOUBTFUL < change / max(np.abs(np.nan_to_num(values)).max(initial=0), 1e-300) < 0.5:
+                message = f"An integral is uncertain by about {change:.1e}: its integrand is rough, or it diverges."
+                warnings.warn(message, stacklevel=2)
         return values, nodes
 
     def _reader(self, nodes: int) -> Reader:

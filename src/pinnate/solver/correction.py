@@ -15,6 +15,7 @@ from pinnate.residuals import Focus, Loss, Residuals, Term
 from pinnate.solver.balance import measured_scales
 from pinnate.solver.best_fit import ridged
 from pinnate.solver.collocation import draw_all, draw_inside, interior_equations, point_counts
+from pinnate.solver.crossings import missed_residual
 from pinnate.solver.evidence import Evidence, impulse, is_smooth, mismatch, worst_share
 from pinnate.solver.focus import focus_on
 from pinnate.solver.gain import NUDGE, Mass, Mode, weakest_mode
@@ -104,6 +105,8 @@ def measure(
     if max(first.loss, left.loss) == math.inf:
         return None
     before, after = held_out.mean_size(first.residual), held_out.mean_size(left.residual)
+    missed = missed_residual(held_out, Sum.of(field, basis.with_weights(fit.weights)), problem.domain.extent)
+    before, after = before + missed, after + missed
     training.clock.check()
     doubts = method.doubts(held_out)
     training.clock.check()

@@ -19,6 +19,7 @@ from pinnate.solver.singularities import GUILTY, NEAR, operators, takes_enrichme
 MOST_CHARTS = 96
 FINEST = 1e-4  # of a corner's own size: how closely it is sampled
 SMALL_HOLE = 0.8  # of the farthest distance from its centre; a larger one is only a gentle curve
+SLIT = 0.01  # of the domain's size
 SAME = 1e-7  # of the domain's size
 
 
@@ -68,6 +69,10 @@ def _with_junctions(
         pencil = Pencil(scales, site.whole(np.array([corner.position]))[0], sectors, 1e-5 * size)
         if not pencil.is_posed:
             continue
+        if (tip := site.tip_of(corner)) and all(math.dist(tip.position, other) > SAME * site.length for other in seen):
+            seen.append(tip.position)
+            halves = tuple((k + 0.5, 0.0) for k in range(4))
+            found += filter(None, [site.wedge(tip, site.sector(tip, scales), exponents=halves, turns=pencil.turns)])
         # With no formula for the exponents, several near them stand in, and more waves in the angle.
         roots = pencil.roots() if pencil.is_isotropic else [0.5, 0.62, 0.75, 0.88] if corner.angle > 1.5 else []
         turns = pencil.turns if pencil.is_isotropic else -2
@@ -172,14 +177,32 @@ class _Site:
                 return own
         return self._flat(np.array(other.position), other.size, other.along)
 
+    def tip_of(self, corner: Vertex) -> Vertex | None:
+        """If this corner and its neighbour are the end of a narrow slit: the tip of the crack that it is from afar."""
+        if corner.along or corner.angle < math.pi or corner.size > SLIT * self.length:
+            return None
+        others = (own for own in self.domain.corners if own is not corner and own.angle > math.pi)
+        other = min(others, key=lambda own: math.dist(own.position, corner.position), default=None)
+        if other is None or (width := math.dist(other.position, corner.position)) > SLIT * self.length:
+            return None
+        outward = np.add(corner.outward, other.outward) / np.linalg.norm(np.add(corner.outward, other.outward))
+        point = np.add(corner.position, other.position) / 2 + outward * width / 2
+        reach = self._reach(point, outward)
+        if corner.angle + other.angle < 2.9 * math.pi or reach < 3 * width:
+            return None
+        return Vertex(tuple(point.tolist()), 2 * math.pi, tuple(outward.tolist()), reach, width / FINEST)
+
+    def _reach(self, point: np.ndarray, outward: np.ndarray) -> float:
+        """Half of the way to where a ray meets the domain again."""
+        steps = self.length * np.geomspace(1e-7, 2, 200)
+        blocked = self.domain.contains(self.whole(point + steps[:, None] * outward))
+        return float(steps[blocked.argmax() if blocked.any() else -1] / 2)
+
     def _flat(self, point: np.ndarray, size: float, along: tuple[float, ...] | None = None) -> Vertex | None:
         normal = self.domain.normal(self.whole(point[None]))[0, self.axes]
         if not np.isfinite(normal).all():
             return None
-        steps = self.length * np.geomspace(1e-4, 2, 60)
-        blocked = self.domain.contains(self.whole(point + steps[:, None] * normal))
-        reach = float(steps[blocked.argmax() if blocked.any() else -1] / 2)
-        return Vertex(tuple(point.tolist()), np.pi, tuple(normal.tolist()), reach, size, along)
+        return Vertex(tuple(point.tolist()), np.pi, tuple(normal.tolist()), self._reach(point, normal), size, along)
 
     def corners(self, switches: Sequence[Switch]) -> list[Vertex]:
         """With, in the plane, the points of a smooth boundary at which a condition ends or its data switch."""

@@ -140,9 +140,9 @@ class Pencil:
             for read, slope in zip(formula.reads, formula.slopes, strict=True):
                 row[:, read.component] += slope(x, normal=normal) * self.scales.scale[read.component]
             rows.append(np.nan_to_num(row / np.abs(row[:, :-1]).max(axis=1, keepdims=True), posinf=0, neginf=0))
-        systems = np.swapaxes(rows, 0, 1) if rows else np.zeros(0)
+        systems = np.reshape(rows, (-1, len(MOMENTS), count + 1)).swapaxes(0, 1)
         misses = (own[:, -1] - own[:, :-1] @ np.linalg.lstsq(own[:, :-1], own[:, -1], 1e-3)[0] for own in systems)
-        return any(np.abs(miss).max() > JUMP for miss in misses)
+        return any(np.abs(miss).max(initial=0) > JUMP for miss in misses)
 
     def roots(self) -> list[complex]:
         """Those that are not whole numbers, by Newton's method on the least singular value from many starts."""

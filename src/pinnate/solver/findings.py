@@ -8,6 +8,8 @@ from pinnate.fields import Field
 from pinnate.language import Formula
 from pinnate.language.nodes import reads_in, walk
 from pinnate.problem import Problem, Series
+from pinnate.problem.identifiability import listed
+from pinnate.problem.interfaces import NO_DIVERGENCE
 from pinnate.problem.values import uncovered_table
 from pinnate.residuals import Points, Reader
 from pinnate.solver.correction import Measurement
@@ -30,11 +32,6 @@ def open_constants(found: Measurement) -> list[str]:
     moves = np.abs(found.mode.values(scales.problem.domain.extent[:1])[0]) / scales.scale
     largest = max((moves[own.index] for own in scales.problem.constants), default=0)
     return [own.name for own in scales.problem.constants if moves[own.index] > max(1e-3 * largest, 1e-3)]
-
-
-def listed(names: list[str]) -> str:
-    quoted = [f"`{name}`" for name in names]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))
 
 
 def not_identifiable(problem: Problem, names: list[str]) -> str:
@@ -72,7 +69,8 @@ def objection(fit: Fit, field: Field, report: Report | None, tol: float) -> str:
         ):
             return (
                 f"The model cannot fit the data within their noise: {series.label} is missed by {misfit:.3g} (root "
-                f"mean square), which is {misfit / series.noise:.3g} times the stated noise. {advice}, or raise `noise`."
+                f"mean square), which is {misfit / series.noise:.3g} times the stated noise. {advice}, or "
+                "raise `noise`."
             )
         if not series.noise and misfit > 10 * tol * size and misfit > SYSTEMATIC * _scatter(series, field):
             return (
@@ -116,8 +114,13 @@ def _beyond_tables(problem: Problem, field: Field) -> str:
 def remarks(fit: Fit, report: Report | None) -> str:
     """What the user should know of a fit that holds."""
     problem, said = fit.problem, []
+    if any(NO_DIVERGENCE in equation.text for equation in problem.equations if equation.source < 0):
+        said.append(
+            f"An equation {NO_DIVERGENCE}, so the slope is continuous across an interface, and not a flux. For the "
+            "flux, write it as in `div(k*grad(T))`."
+        )
     if report is None:
-        return ""
+        return " ".join(["", *said])
     if report.held:
         said.append(f"The best fit lies on a bound of {listed([problem.constants[k].name for k in report.held])}.")
     if fit.smoothed:

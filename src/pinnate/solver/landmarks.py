@@ -14,6 +14,7 @@ from pinnate.residuals import Focus, placed
 
 SEEKERS, JITTERS = 48, 2048
 MOST_LEVELS = 64  # searched in one equation
+MOST_BENDS = 8  # of a table
 NARROW = 0.02  # of the axis; a wider peak is found by ordinary points
 FINEST = 1e-9
 
@@ -64,6 +65,9 @@ def find_landmarks(problem: Problem) -> Landmarks:
                 )
                 ends = set() if is_shaped else {patch.low[axis], patch.high[axis]} - set(home.extent[:, axis])
                 switches |= dict.fromkeys(Switch(axis, end, True, place.is_interior) for end in sorted(ends))
+            for table in (step for step in known if step.op == "table"):
+                own, narrow = _of_table(table, patch, place.is_interior)
+                switches, peaks = switches | dict.fromkeys(own), peaks + narrow
             for level, kind in () if patch.face else list(levels)[:MOST_LEVELS]:
                 if not (axes := [axis for axis in axes_in(level) if axis in patch.free]):
                     continue
@@ -78,6 +82,28 @@ def find_landmarks(problem: Problem) -> Landmarks:
                 if kind != "kink" and not (kind == "pole" and arrived.any()):
                     peaks += _peaks(known, level, patch, axes, unit[arrived] if arrived.any() else unit, rng)
     return Landmarks(peaks, list(switches), list(curves.values()))
+
+
+def _of_table(table: Node, patch: Patch, inside: bool) -> tuple[list[Switch], list[Peak]]:
+    """The sharp bends of a table of one coordinate, and the short stretches over which it changes much."""
+    if len(table.args) > 1 or table.args[0].op != "coordinate" or (axis := table.args[0].payload) not in patch.free:
+        return [], []
+    (knots,), low, high = table.payload.knots, patch.low[axis], patch.high[axis]
+    values = table.payload.evaluate(np, [knots])
+    rises, runs = np.abs(np.diff(values)) / (np.ptp(values) or 1), np.diff(knots) / (high - low)
+    steep = np.argsort(-rises / runs)[:MOST_BENDS]
+    peaks = []
+    for k in steep[
+        (rises[steep] > 0.2) & (runs[steep] < NARROW / 2) & (knots[steep] < high) & (knots[steep + 1] > low)
+    ]:
+        x = np.tile(patch.low, (2, 1)).astype(float)
+        x[:, axis] = knots[k : k + 2]
+        peaks.append(Peak(x, {axis: float(knots[k + 1] - knots[k]) / 2}))
+    # A table of many rows, which all bend alike, samples a smooth curve.
+    bends = table.payload.bends(4 * MOST_BENDS) if table.payload.smoothness < 1 else knots[:0]
+    bends = bends if len(bends) <= 3 * MOST_BENDS else np.array([at for peak in peaks for at in peak.x[:, axis]])
+    jumps = table.payload.smoothness < 0
+    return [Switch(axis, at, jumps, inside) for at in bends.tolist() if low < at < high], peaks
 
 
 def _level(step: Node) -> tuple[Node, str] | None:

@@ -106,6 +106,13 @@ def _shortfall(search: Search, marched: bool, timed_out: bool) -> tuple[str, str
             f" The residual would not fall, least of all in `{shorten(max(losses, key=losses.__getitem__))}`: the "
             "equations may be incompatible, so that there is no solution, or the solution may be singular."
         )
+        ends = [(c.low, c.high) for c in training.problem.coordinates]
+        patches = [patch for own in training.problem.equations if not own.zones for patch in own.place.patches]
+        if any(len(patch.fixed) == 1 and patch.fixed[0][1] not in ends[patch.fixed[0][0]] for patch in patches):
+            advice += (
+                " A condition on a cut brings no reaction of its own. For a support or an electrode, state it for both "
+                "sides: `[inside(u), outside(u)] = [0, 0] on ...`."
+            )
     return status, cause, advice
 
 
