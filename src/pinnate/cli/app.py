@@ -12,6 +12,7 @@ from pinnate.cli.example import example
 from pinnate.cli.export import export
 from pinnate.cli.flags import WithSolverFlags
 from pinnate.cli.pictures import plot, report
+from pinnate.cli.schema import schema
 from pinnate.cli.solve import report_json, solve
 from pinnate.cli.studies import WithLists, WithListsAndSolverFlags, compare, paper
 from pinnate.cli.terminal import prepare_streams, show, tell
@@ -35,6 +36,7 @@ app.command(context_settings=_WITH_EXPRESSIONS)(export)
 app.command(cls=WithListsAndSolverFlags)(compare)
 app.command(cls=WithLists)(paper)
 app.command()(example)
+app.command()(schema)
 
 
 @app.callback(invoke_without_command=True)
