@@ -56,7 +56,9 @@ def test_a_table_is_summed_row_by_row():
 
 
 def test_the_derivative_of_an_integral():
-    assert value("diff(integral(sin(x*s), s, 0, x), x)", {"x": [0, 1]}, x=1) == pytest.approx(2 * np.sin(1) + np.cos(1) - 1)
+    assert value("diff(integral(sin(x*s), s, 0, x), x)", {"x": [0, 1]}, x=1) == pytest.approx(
+        2 * np.sin(1) + np.cos(1) - 1
+    )
 
 
 def test_a_rough_integrand_gets_a_warning():

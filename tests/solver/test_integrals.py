@@ -73,6 +73,13 @@ PROBLEMS = {
         define={"q": {"file": {"t": [0, 1, 1.5, 4], "q": [0, 2, 0, 0]}, "column": "q", "by": ["t"]}},
         exact={"u": "t^2 - 3*max(t - 1, 0)^2 + 2*max(t - 1.5, 0)^2"},
     ),
+    "a spike in a table that is read with a delay": dict(
+        unknowns=["u"],
+        equations=["u_t = q(t=t - 1)", "u = 0 on t = 1"],
+        domain={"t": [1, 11]},
+        define={"q": {"file": {"t": [0, 4, 4.001, 4.002, 10], "q": [1, 1, 1001, 1, 1]}, "column": "q", "by": ["t"]}},
+        exact={"u": "t - 1 + 5e5*(max(t - 5, 0)^2 - 2*max(t - 5.001, 0)^2 + max(t - 5.002, 0)^2)"},
+    ),
     "a table of the unknown": dict(
         unknowns=["T"],
         equations=["diff(k*T_x, x) = 0", "T = 0 on x = 0", "T = 1 on x = 1"],
@@ -107,6 +114,13 @@ def test_a_drum():
     equations = ["-lap(u) = E*u", "u = 0 on boundary", "integral(u^2) = 1"]
     keys = dict(unknowns=["u"], shape="disk(0, 0, 1)", find={"E": 4}, guess={"u": "1 - x^2 - y^2"})
     assert pinnate.solve(pinnate.Problem(equations=equations, **keys)).found["E"] == pytest.approx(5.783186, rel=1e-4)
+
+
+def test_a_narrow_window_in_the_unknown_is_not_missed():
+    equations = ["(1 + where(abs(T - 320) < 0.005, 1000, 0))*T_t = 1", "T = 300 on t = 0"]
+    solution = attempt(pinnate.Problem(unknowns=["T"], equations=equations, domain={"t": [0, 100]}), steps=30)
+    assert solution.status != "converged"
+    assert solution.error_estimate["T"] > 0.01  # it is 0.3, if the latent heat is left out
 
 
 def test_a_table_is_never_extrapolated():

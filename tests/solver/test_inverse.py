@@ -140,6 +140,36 @@ def test_constants_that_these_data_cannot_tell_apart_are_named(noise):
     assert "`m` and `c` cannot be told apart" in solution.message
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_common_factor_that_the_checks_cannot_see_is_not_converged(seed):
+    equations = ["m*u + c*integral(u(t=s), s, 0, t) = 3*m"]
+    keys = DECAY | {"equations": equations, "find": {"m": 2, "c": 1}, "data": {"t": TIMES, "u": decay(TIMES, 3, 1.5)}}
+    assert "cannot be told apart" in attempt(pinnate.Problem(**keys), seed=seed).message
+
+
+def test_a_reaction_order():
+    values = noisy((2**-0.7 + 0.035 * 25 * TIMES) ** (-1 / 0.7), 0.01)
+    best = curve_fit(lambda t, k, n: (2 ** (1 - n) + (n - 1) * k * t) ** (1 / (1 - n)), TIMES, values, [1, 1.5])[0]
+    keys = DECAY | {"equations": ["u_t = -k*u^n", "u = 2 on t = 0"], "find": {"k": 0.01, "n": 1}}
+    solution = pinnate.solve(pinnate.Problem(**keys, data={"t": TIMES, "u": values}))
+    assert list(solution.found.values()) == pytest.approx(best, rel=1e-4)
+
+
+def test_the_conductivity_of_one_material():
+    solution = pinnate.solve(
+        pinnate.Problem(
+            unknowns=["u"],
+            equations=["diff(k*u_x, x) = 0", "u = 4*x on boundary"],
+            domain={"x": [0, 1]},
+            define={"k": 1},
+            regions={"sample": {"inside": "x > 0.5", "k": "wanted"}},
+            find={"wanted": 1},
+            data={"x": [0.25], "u": [1.5]},
+        )
+    )
+    assert solution.found["wanted"] == pytest.approx(3, rel=1e-4)
+
+
 def test_a_frequency_from_a_poor_guess():
     solution = pinnate.solve(pinnate.Problem(**PROBLEMS["oscillator"]))
     for name, value in {"c": 200, "k": 500 * 16.04}.items():

@@ -109,6 +109,14 @@ PROBLEMS = {
         domain=ROD,
         exact={"T": "where(x < 0.5, 6*x, 2 + 2*x)"},
     ),
+    "a ring between two parts of the rest": dict(
+        unknowns=["u"],
+        shape="disk(0, 0, 3)",
+        equations=["div(k*grad(u)) = -4", "u = 0 on boundary"],
+        define={"k": 1, "s": "x^2 + y^2"},
+        regions={"ring": {"inside": "disk(0, 0, 2) - disk(0, 0, 1)", "k": 1000}},
+        exact={"u": "9 - max(s, 4) + (4 - min(max(s, 1), 4))/1000 + 1 - min(s, 1)"},
+    ),
     "a polarised half": dict(
         unknowns=["V"],
         equations=["diff(2*V_x, x) = diff(P, x)", "V = 0 on boundary"],

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pinnate
-from tests.solving import assert_solves
+from tests.solving import assert_solves, attempt
 
 SQUARE = {"x": [-1, 1], "y": [-1, 1]}
 POLAR = {"r": "sqrt(x^2 + y^2)"}
@@ -105,6 +105,14 @@ PROBLEMS = {
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_solves(name):
     assert_solves(pinnate.Problem(**PROBLEMS[name]))
+
+
+def test_a_separate_piece_with_no_level_is_not_converged():
+    equations = ["lap(u) = 0", "u = y on x = -1", "dn(u) = 0 on boundary and not x = -1"]
+    solution = attempt(
+        pinnate.Problem(unknowns=["u"], shape="box - rectangle(0, -1, 0.01, 1)", equations=equations, domain=SQUARE)
+    )
+    assert "only up to a constant" in solution.message
 
 
 def test_evaluates_on_the_shape_and_saves_it(tmp_path):

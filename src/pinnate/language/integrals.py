@@ -75,6 +75,8 @@ def _switches(integrand: Node, space: Sequence[int]) -> list[Node]:
     tests = [step.args[0] for step in steps if step.op == "where"]
     bells = [step.args[0] for step in steps if step.op == "exp" and peaks_of(step) and len(space) > 1]
     tests += [algebra.compare("lt", constant(-BELL), own) for own in bells if not own.is_complex]
+    spots = [level for step in steps if len(space) > 1 for level in spots_of(step)]
+    tests += [algebra.compare("lt", level, constant(4)) for level in spots]
     fixed = [own for own in dict.fromkeys(tests) if own.axes and set(axes_in(own)) <= set(space) and _is_geometric(own)]
     return fixed[: MOST_SWITCHES * (len(space) <= 3)]
 
@@ -130,6 +132,17 @@ def peaks_of(step: Node) -> list[Node]:
     argument = step.args[step.op == "div"]
     squares = (own for own in walk([argument]) if own.op == "pow" and own.args[1] is TWO)
     return [argument] if step.op == "sech" else [own.args[0] for own in squares]
+
+
+def spots_of(step: Node) -> list[Node]:
+    """For a table, the square of the distance from each narrow feature, in its widths."""
+    return [
+        algebra.total(
+            algebra.power(algebra.div(algebra.sub(arg, constant(at)), constant(width)), TWO)
+            for arg, (at, width) in zip(step.args, spot, strict=True)
+        )
+        for spot in (step.payload.spots if step.op == "table" else ())
+    ]
 
 
 def _root(level: Node, local: int, budget: Budget) -> Node | None:

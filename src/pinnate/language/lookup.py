@@ -21,6 +21,10 @@ _LINEAR = np.array([[1.0, -1], [0, 1]])
 _HERMITE = np.array([[1.0, 0, -3, 2], [0, 1, -2, 1], [0, 0, 3, -2], [0, 0, -1, 1]])
 
 
+MOST_SPOTS = 8
+Spot = tuple[tuple[float, float], ...]  # for each argument, a position and a width
+
+
 class LookupFault(ProblemError):
     """The rows make no function. `index` is that of the row at fault, or 0 if it is all of them."""
 
@@ -37,6 +41,7 @@ class Lookup:
     ranges: tuple[tuple[float, float], ...]
     orders: tuple[int, ...]
     _interpolant: "_Grid | _Triangulation"
+    spots: tuple[Spot, ...] = ()  # where it changes much between rows that are close together
 
     @classmethod
     def of(cls, name: str, by: Sequence[np.ndarray], values: np.ndarray, cubic: bool) -> "Lookup":
@@ -50,7 +55,7 @@ class Lookup:
             raise LookupFault(0, f"the table `{name}` needs at least {need}, and has {fewest}")
         ranges = tuple((float(column.min()), float(column.max())) for column in points)
         interpolant = _Grid.of(points, values, cubic) or _Triangulation(name, points, values, cubic)
-        return cls(name, ranges, (0,) * len(by), interpolant)
+        return cls(name, ranges, (0,) * len(by), interpolant, _spots(points, values))
 
     @property
     def knots(self) -> tuple[np.ndarray, ...]:
@@ -66,10 +71,19 @@ class Lookup:
         """Up to `most` inner knots of a table of one argument at which it is far from straight, in rising order."""
         if len(self.knots) > 1 or len(knots := self.knots[0]) < 3:
             return np.zeros(0)
-        values = replace(self, orders=(0,)).evaluate(np, [knots])
-        turns = np.abs(np.diff(np.diff(values) / np.diff(knots)))
+        turns = np.abs(np.diff(np.diff(self._rows) / np.diff(knots)))
         sharpest = np.argsort(-turns, kind="stable")[:most]
-        return knots[1 + np.sort(sharpest[turns[sharpest] * np.ptp(knots) > 1e-6 * np.ptp(values)])]
+        return knots[1 + np.sort(sharpest[turns[sharpest] * np.ptp(knots) > 1e-6 * np.ptp(self._rows)])]
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether a table of one argument changes its slope from row to row by as much as the slope itself."""
+        slopes = np.diff(self._rows) / np.diff(self.knots[0])
+        return bool(np.abs(np.diff(slopes)).sum() > 0.3 * np.abs(slopes).sum())
+
+    @property
+    def _rows(self) -> np.ndarray:
+        return replace(self, orders=(0,)).evaluate(np, self.knots)
 
     def derivative(self, index: int) -> "Lookup":
         return replace(self, orders=tuple(order + (axis == index) for axis, order in enumerate(self.orders)))
@@ -96,6 +110,22 @@ def _distinct(name: str, points: np.ndarray, values: np.ndarray) -> tuple[np.nda
         fault = f"`{name}({where})` is {values[at]:.15g} here, but {values[at - 1]:.15g} in an earlier row"
         raise LookupFault(int(order[at]), f"{fault}. Keep one of the two")
     return points[:, is_new], values[is_new]
+
+
+def _spots(points: np.ndarray, values: np.ndarray) -> tuple[Spot, ...]:
+    """Neighbours along each argument in turn are compared, which on a grid is all of them."""
+    spans, found = np.ptp(points, axis=1, keepdims=True), dict[int, float]()
+    for first in range(len(points)):
+        order = np.lexsort(np.roll(points, -first, axis=0))
+        runs = np.abs(np.diff(points[:, order], axis=1) / spans).max(axis=0)
+        slopes = np.abs(np.diff(values[order])) / (np.ptp(values) or 1) * (runs < 0.01)
+        for k in np.argsort(-slopes)[: 2 * MOST_SPOTS]:
+            if slopes[k] > 0.2:
+                found[int(max(order[k : k + 2], key=lambda row: abs(values[row] - np.median(values))))] = float(runs[k])
+    spots = [
+        tuple(zip(points[:, row].tolist(), (run * spans[:, 0]).tolist(), strict=True)) for row, run in found.items()
+    ]
+    return tuple(spots[:MOST_SPOTS])
 
 
 def _within(x: Array, knots: np.ndarray) -> Array:

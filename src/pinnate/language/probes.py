@@ -24,7 +24,12 @@ _EDGE = 1e-9  # A switch this close to the edge of the domain has only one side.
 
 
 def rounding(steps: list[Node], known: dict[Node, Array]) -> Array:
-    """A generous bound on the rounding error of the last step, from the sizes of the terms that it sums."""
+    """A generous bound on the rounding error of the last step."""
+    return _ROUNDING * magnitude(steps, known)
+
+
+def magnitude(steps: list[Node], known: dict[Node, Array]) -> Array:
+    """What the last step would be if none of the terms that it sums cancelled."""
     size: dict[Node, Array] = {}
     with np.errstate(all="ignore"):
         for node in steps:
@@ -39,7 +44,7 @@ def rounding(steps: list[Node], known: dict[Node, Array]) -> Array:
                 size[node] = np.where(known[node.args[0]], args[1], args[2])
             else:
                 size[node] = np.abs(known[node])
-        return _ROUNDING * size[steps[-1]]
+        return size[steps[-1]]
 
 
 def seek_positive(function: Callable[[np.ndarray], np.ndarray], size: int) -> np.ndarray:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from pinnate.errors import ProblemError
 from pinnate.geometry import Coordinate, Domain
@@ -44,10 +45,10 @@ class Constant:
     high: float = math.inf
 
 
-def declare(keys: Keys, files: Files, in_one_piece: bool = False) -> tuple[Partition, Scope]:
+def declare(keys: Keys, files: Files, saved: Mapping[str, Any] | None = None) -> tuple[Partition, Scope]:
     """Each step needs the one before: the ranges, then the shape, the regions, and the cuts that carry a jump.
 
-    A problem that was saved `in_one_piece` stays so.
+    A `saved` problem gets the zones that it had.
     """
     definitions = _definitions(keys, files)
     ranges = _with_defaults(keys, definitions, files) | keys.parameters
@@ -65,10 +66,12 @@ def declare(keys: Keys, files: Files, in_one_piece: bool = False) -> tuple[Parti
         except ExpressionError:
             raise Source(keys.shape, "`shape`").error("this is empty, or lies outside the ranges of [domain]") from None
     regions = {name: _outline(scope, Source(name, f"[regions.{name}] inside"), domain) for name in keys.regions}
-    return _with_cuts(keys, Partition.of(domain, regions), scope, in_one_piece)
+    partition = _with_cuts(keys, Partition.of(domain, regions), scope, saved == {})
+    partition = partition.parted(None if saved is None else saved.get("partings", ()))
+    return partition, _in_zones(scope, keys, partition)
 
 
-def _with_cuts(keys: Keys, partition: Partition, plain: Scope, in_one_piece: bool) -> tuple[Partition, Scope]:
+def _with_cuts(keys: Keys, partition: Partition, plain: Scope, in_one_piece: bool) -> Partition:
     """Cut the zones where an equation states a jump, and where a coefficient that is differentiated has one."""
     texts = " ".join([*keys.equations, *(text for text in plain.definitions.values() if isinstance(text, str))])
     called = set(re.findall(r"\b(\w+)\s*\(", texts))
@@ -90,8 +93,7 @@ def _with_cuts(keys: Keys, partition: Partition, plain: Scope, in_one_piece: boo
         elif place and called & {"diff", "div"} and _is_part(place, difference):  # its flux may differ from the next's
             partition = partition.switched([place])
             scope = _in_zones(plain, keys, partition)
-    scope.budget.clear()
-    return partition, scope
+    return partition
 
 
 def _is_part(place: Node, difference: Tensor) -> bool:
@@ -233,6 +235,19 @@ def _check_names(scope: Scope, keys: Keys) -> None:
                     f"{section}: `{name}` also reads as a derivative of `{derivative[0].name}`. Rename it."
                 )
             seen[name] = section
+    texts = [
+        *keys.equations,
+        *keys.define.values(),
+        *(own for table in keys.regions.values() for own in table.values()),
+    ]
+    used = set(re.findall(NAME, " ".join(text for text in texts if isinstance(text, str))))
+    for name in sorted(_regional(keys) - used):
+        if meant := next(
+            (own for own in seen if own in used and own.casefold() == name.casefold() and own in keys.define), None
+        ):
+            raise ProblemError(
+                f"[regions]: `{name}` is used nowhere, and names are case-sensitive. Did you mean `{meant}`?"
+            )
 
 
 def _coordinate(name: str, ends: list[str], keys: Keys, scope: Scope) -> Coordinate:

@@ -174,7 +174,7 @@ class _Joint:
             keyed.append({})
             for term in terms:
                 is_plain = term.carried.op == "read" and self._name(term.carried) in names and term.order < order
-                key = term.axis, term.order, frozenset(name for name, _ in self._keys(term.carried))
+                key = term.axis, term.order, self._foremost(expanded(term.carried))
                 seen[key] += 1
                 keyed[-1] |= {} if is_plain else {(*key, seen[key]): term}
         first, second = keyed
@@ -186,6 +186,12 @@ class _Joint:
         alone = {key: (first | second)[key] for key in first.keys() ^ second.keys()}
         alike += [key for key, term in alone.items() if not term.share.degree and term.carried.op != "read"]
         return [[term for key, term in own.items() if key in alike] for own in keyed]
+
+    def _foremost(self, node: Node) -> frozenset[str]:
+        """The unknowns with the highest derivative. Others may be in a coefficient on one side only."""
+        leaves = [leaf for leaf in reads_in(node) if leaf.payload.axes]
+        top = max((sum(leaf.payload.orders) for leaf in leaves), default=0)
+        return frozenset(self._name(leaf) for leaf in leaves if sum(leaf.payload.orders) == top)
 
     def _value(self, node: Node) -> np.ndarray:
         leaves = reads_in(node)

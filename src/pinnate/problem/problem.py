@@ -39,9 +39,9 @@ class Problem:
         self._declare(keys, Files())
         self._check()
 
-    def _declare(self, keys: Mapping[str, Any], files: Files, in_one_piece: bool = False) -> None:
+    def _declare(self, keys: Mapping[str, Any], files: Files, zones: Mapping[str, Any] | None = None) -> None:
         self._keys, self._files = read_keys(keys), files
-        self.partition, self._scope = declare(self._keys, files, in_one_piece)
+        self.partition, self._scope = declare(self._keys, files, zones)
         self.title = self._keys.title
         self.domain = self.partition.domain
         self.coordinates = self.domain.coordinates

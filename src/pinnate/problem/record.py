@@ -18,7 +18,7 @@ def recorded(keys: Keys, partition: Partition, files: Files) -> dict[str, Any]:
         functions |= {f"{region}.{name}": _signature(f) for name, f in table.items() if isinstance(f, PythonFunction)}
     coordinates = partition.domain.coordinates
     optional = {
-        "zones": len(partition) * (len(partition) > 1),
+        "zones": {"count": len(partition), "partings": partition.partings} if len(partition) > 1 else {},
         "shape": keys.shape,
         "parameters": {c.name: [c.low, c.high] for c in coordinates if c.is_parameter},
         "regions": {name: _plain(table) for name, table in keys.regions.items()},
@@ -39,8 +39,8 @@ def recorded(keys: Keys, partition: Partition, files: Files) -> dict[str, Any]:
     }
 
 
-def restored(saved: Mapping[str, Any]) -> tuple[dict[str, Any], Files, bool]:
-    """The keys, the files, and whether the domain is in one piece."""
+def restored(saved: Mapping[str, Any]) -> tuple[dict[str, Any], Files, dict[str, Any]]:
+    """The keys, the files, and the zones, which are empty if the domain is in one piece."""
     try:
         keys = dict(saved)
         keys["define"] = dict(keys.get("define", {}))
@@ -48,7 +48,7 @@ def restored(saved: Mapping[str, Any]) -> tuple[dict[str, Any], Files, bool]:
         for path, signature in keys.pop("functions", {}).items():
             region, _, name = path.rpartition(".")
             (keys["regions"][region] if region else keys["define"])[name] = _function(name, **signature)
-        return keys, Files(kept=dict(keys.pop("files", {})), sealed=True), not keys.pop("zones", 0)
+        return keys, Files(kept=dict(keys.pop("files", {})), sealed=True), dict(keys.pop("zones", {}))
     except (TypeError, ValueError, AttributeError, KeyError):
         raise ProblemError("This is not a saved problem, or it is damaged.") from None
 

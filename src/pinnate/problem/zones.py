@@ -16,6 +16,9 @@ from pinnate.language.nodes import Node, axes_in, shape, truth, walk
 from pinnate.language.quadrature import SpatialRule
 from pinnate.language.shapes import volume
 from pinnate.language.source import ExpressionError, shorten
+from pinnate.problem.islands import Parting, one_side, partings
+
+MOST_PARTS = 12
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,7 @@ class Partition:
     zones: tuple[Zone, ...]
     switches: frozenset[Node] = frozenset()  # the conditions of `where` that the zones were cut by
     cuts: tuple[Node, ...] = ()  # the places of the equations that have sides
+    partings: tuple[tuple[int, Parting], ...] = ()  # each zone that was then split into separate parts, and by what
 
     @staticmethod
     def of(domain: Domain, regions: Mapping[str, Node]) -> "Partition":
@@ -119,6 +123,29 @@ class Partition:
         new = [own for own in conditions if not (own.degree or own.has_normal or own.bound or own.axes & ~space)]
         new = [own for own in new if own not in self.switches and not any(n.op in ("eq", "call") for n in walk([own]))]
         return replace(self._split(map(volume, new)), switches=self.switches | set(new)) if new else self
+
+    def parted(self, known: Iterable[tuple[int, Parting]] | None) -> "Partition":
+        """With separate parts of a zone as zones of their own. A saved problem has these `known`."""
+        partition, index = self, 0
+        for index, plane in known or ():
+            partition = partition._parted(index, plane)
+        # Many small inclusions are better off sharing one field.
+        while known is None and index < len(partition) < MOST_PARTS:
+            split = (partition._parted(index, plane) for plane in partings(partition.zones[index].domain))
+            apart = next(
+                (own for own in split if own is not partition and not own.between(index, index + 1, None)), None
+            )
+            partition, index = apart or partition, index + (apart is None)
+        return partition
+
+    def _parted(self, index: int, plane: Parting) -> "Partition":
+        halves = (
+            Partition(self.domain, self.zones[index : index + 1])
+            ._split([one_side(self.zones[index].domain, plane)])
+            .zones
+        )
+        zones = (*self.zones[:index], *halves, *self.zones[index + 1 :])
+        return replace(self, zones=zones, partings=(*self.partings, (index, plane))) if len(halves) > 1 else self
 
     def sides(self, condition: Node) -> list[bool]:
         return [zone.is_in(condition) for zone in self.zones] if condition in self.switches else []

@@ -26,7 +26,7 @@ INTEGRALS_BLOCK = 256
 CHUNK = 400_000, 192, 8192  # numbers in one layer's jets, then the fewest points and the most
 MOST_THREADS = 4  # a good part of the work holds the interpreter, so more would only wait for it
 NODES = 24, 36, 54, 81, 120, 180  # tried in turn for integrals, of which the first three in three dimensions
-SETTLED, DOUBTFUL = 1e-9, 1e-3  # changes from one rule to the next
+SETTLED, DOUBTFUL = 1e-9, 2e-4  # changes from one rule to the next
 
 
 def evaluate(

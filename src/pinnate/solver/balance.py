@@ -78,8 +78,18 @@ def with_constants(scales: Scales, offset: np.ndarray) -> Scales:
     for c in indices:
         size = abs(values[c])
         matters = natural_size(replace(scales, offset=values), c, probes)
-        scale[c] = float(np.clip(matters or size, size / 100, 10 * size)) if size else matters or 1.0
+        scale[c] = (
+            float(np.clip(matters or size, size / (100 if _bends(problem, c) else 1), 10 * size))
+            if size
+            else matters or 1.0
+        )
     return replace(scales, offset=values, scale=scale)
+
+
+def _bends(problem: Problem, constant: int) -> bool:
+    """Whether some equation is nonlinear in a constant, which may then matter over a small share of its value."""
+    pairs = (pair for own in problem.equations for pair in zip(own.formula.reads, own.formula.slopes, strict=True))
+    return any(read.component == constant and read in slope.reads for read, slope in pairs)
 
 
 def natural_size(scales: Scales, constant: int, probes: Mapping[Place, Sample]) -> float:

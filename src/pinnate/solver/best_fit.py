@@ -126,8 +126,8 @@ class BestFit:
         return mode / size, gain
 
     def covariance(self, indices: Sequence[int]) -> np.ndarray:
-        """Of these weights, for a unit variance in each of the data's rows."""
-        rigid = BestFit(self.equations, self.data, self.roughness, self.smoothing, min(self.weight, 0.04), self.held)
+        """Of these weights, for a unit variance in each of the data's rows, and as if none were held."""
+        rigid = BestFit(self.equations, self.data, self.roughness, self.smoothing, min(self.weight, 0.04))
         if not rigid.factor():
             return np.full((len(indices),) * 2, np.nan)
         zero = np.zeros(len(self.equations))

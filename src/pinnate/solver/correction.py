@@ -80,12 +80,16 @@ def measure(
     field: Field,
     basis: Sum,
     rows: float,
+    fineness: float,
     focus: dict[Place, Focus],
     rng: np.random.Generator,
 ) -> Measurement | None:
-    """Solve for the error of `field` on about `rows` residuals. None if they or their slopes are not finite."""
+    """Solve for the error of `field` on about `rows` residuals, with `fineness` times the usual nodes in integrals.
+
+    None if the residuals or their slopes are not finite.
+    """
     problem, scales, zero = training.problem, training.scales, basis.weights
-    counts, nodes = point_counts(problem, int(rows / interior_equations(problem))), _nodes_for(problem, basis)
+    counts, nodes = point_counts(problem, int(rows / interior_equations(problem))), _nodes_for(problem, basis, fineness)
     hardware = training.plan.hardware_for_one(training.work, dense_work(int(rows), len(zero)))
 
     def residuals(nodes: int) -> Residuals:
@@ -169,11 +173,11 @@ def measure(
     )
 
 
-def _nodes_for(problem: Problem, basis: Sum) -> int:
+def _nodes_for(problem: Problem, basis: Sum, fineness: float) -> int:
     """Enough nodes for integrals to tell the basis's functions apart."""
     degree = max(int(part.degrees.max()) for part in basis.parts if type(part) is SpectralField)
     space = sum(c.is_space for c in problem.coordinates)
-    return min(max(NODES, degree // 2 + 12), 160 if space < 3 else 32)
+    return min(round(fineness * max(NODES, degree // 2 + 12)), (1000, 1000, 160, 36)[min(space, 3)])
 
 
 class _Forward:

@@ -21,6 +21,7 @@ from pinnate.residuals import Loss, Points, Residuals, Sample, Term
 from pinnate.solver.scales import Scales
 
 FIRST_NOISE = 1e-2  # in natural units, until it has been estimated
+NOISY_WEIGHT = 0.2  # on data that are known to be noisy, so that the network does not learn the noise
 FIRST_SMOOTHING = 0.02  # about one over the roughness of a single wave
 MOST_CONTRAST = 1e3  # between the estimated noises of two columns, in natural units
 ROUGHNESS_NODES = 1, 200, 44, 12, 7  # along each axis, by the number of axes
@@ -44,6 +45,7 @@ class Fit:
         stated = [own.noise / size for own, size in zip(problem.data, fit.sizes, strict=True) if own.noise]
         usual = min(stated, default=FIRST_NOISE)
         fit.noise = np.array([own.noise or usual * size for own, size in zip(problem.data, fit.sizes, strict=True)])
+        fit.weight = NOISY_WEIGHT if stated and min(stated) > 1e-3 else 1.0
         fit.smoothing = FIRST_SMOOTHING * fit.level**2 / fit.count if problem.data else 0.0
         return fit
 

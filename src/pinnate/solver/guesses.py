@@ -1,6 +1,7 @@
 """Where training starts: on the branch of `[guess]`, through the data, and with constants of the right size."""
 
 import itertools
+import math
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,9 @@ import numpy as np
 from pinnate.fields import Sum
 from pinnate.geometry import Domain, Place
 from pinnate.language import Formula, algebra
-from pinnate.language.nodes import constant
+from pinnate.language.formula import at_points
+from pinnate.language.nodes import constant, reads_in, walk
+from pinnate.language.probes import magnitude
 from pinnate.language.quadrature import over_nodes
 from pinnate.optimizers import GaussNewton
 from pinnate.problem import Constant, Problem
@@ -21,7 +24,7 @@ from pinnate.solver.scales import Scales, probe, scaled_terms
 GUESS_STEPS, DATA_STEPS = 10, 30
 CLOSE_ENOUGH = 1e-4  # a loss; any closer, and the slopes of the fit would follow the noise
 POINTS = 600
-FACTORS = 10 ** (np.arange(-80, 81) / 4)  # by which a guess may be off
+FACTORS = 10 ** (np.arange(-60, 61) / 3)  # by which a guess may be off
 
 
 def follow_guesses(
@@ -82,14 +85,14 @@ def matched_constants(problem: Problem, field: Sum, values: np.ndarray) -> np.nd
         (misfit_of(series), points_of(series, slice(None, None, 1 + len(series.x) // 200))) for series in problem.data
     ]
     frozen = [_Frozen.of(*pair, field) for pair in stated + measured if _reads_any(pair[0], indices)]
-    for own in problem.constants * 3:
+    for own in problem.constants * (3 if len(problem.constants) > 1 else 1):
         concerned = [formula for formula in frozen if _reads_any(formula.formula, {own.index})]
         trials = [np.where(np.arange(len(values)) == own.index, value, values) for value in _trials(own, values)]
         distances = np.array([np.mean([formula.distance(trial) for formula in concerned]) for trial in trials])
         best = int(np.flatnonzero(distances <= distances.min() + 0.01)[0])  # of equals, the nearest to the guess
         if distances[best] < 0.7 * distances[0] or (distances[0] > 0.97 and distances[best] < 0.95):
             values = trials[best]
-    return values
+    return _polished(problem, frozen, values) if len(problem.constants) > 1 else values
 
 
 @dataclass(frozen=True)
@@ -99,24 +102,59 @@ class _Frozen:
     formula: Formula
     coefficients: Sequence[np.ndarray]
     reads: Sequence[np.ndarray]
-    count: int
+    points: Points
+
+    @property
+    def count(self) -> int:
+        return len(self.points)
 
     @staticmethod
     def of(formula: Formula, points: Points, field: Sum) -> "_Frozen":
         reader = Reader([formula := formula.with_nodes(8)])
         prepared = reader.prepare(points, field)
         (reads,) = reader.reads(reader.jets(np, field, field.weights, prepared), prepared)
-        return _Frozen(formula, prepared.coefficients[0], reads, len(points))
+        return _Frozen(formula, prepared.coefficients[0], reads, points)
 
-    def distance(self, constants: np.ndarray) -> float:
+    def misses(self, constants: np.ndarray) -> tuple[np.ndarray, float]:
+        """Its values, and the mean size of the terms that they are the sum of."""
         pairs = list(zip(self.formula.reads, self.reads, strict=True))
         reads = [own if read.axes else np.full(self.count, constants[read.component]) for read, own in pairs]
         value, slopes = self.formula.linearise(np, self.coefficients, reads)
+        # Slopes overstate a high power, and the parts of the sum overstate a difference from a large level.
         terms = [
             over_nodes(slope * own, self.count) for slope, (read, own) in zip(slopes, pairs, strict=True) if read.axes
         ]
-        size = np.sum(np.abs(terms), axis=0) + np.abs(value - np.sum(terms, axis=0))
-        return float(np.nan_to_num(np.abs(value).mean() / size.mean(), nan=np.inf, posinf=np.inf))
+        by_slopes = np.sum(np.abs(terms), axis=0) + np.abs(value - np.sum(terms, axis=0))
+        steps = walk([self.formula.node])
+        known = at_points(
+            steps, self.points.x, self.points.normal, reads_in(self.formula.node), reads, self.formula.nodes
+        )
+        return value, min(by_slopes.mean(), np.mean(magnitude(steps, known)))
+
+    def distance(self, constants: np.ndarray) -> float:
+        value, size = self.misses(constants)
+        return float(np.nan_to_num(np.abs(value).mean() / size, nan=np.inf, posinf=np.inf))
+
+
+def _polished(problem: Problem, frozen: Sequence[_Frozen], values: np.ndarray) -> np.ndarray:
+    """Move the constants together, each by a factor, along valleys that one at a time cannot follow."""
+    from scipy.optimize import least_squares
+
+    which = [own.index for own in problem.constants]
+    low, high = np.transpose([(own.low, own.high) for own in problem.constants])
+
+    def moved(logs: np.ndarray) -> np.ndarray:
+        trial = values.copy()
+        trial[which] = np.clip(values[which] * np.exp(logs), low, high)
+        return trial
+
+    def misses(logs: np.ndarray) -> np.ndarray:
+        parts = [(value / size) / math.sqrt(len(value)) for value, size in (own.misses(moved(logs)) for own in frozen)]
+        return np.nan_to_num(np.concatenate([*parts, 1e-3 * logs]), nan=1, posinf=1, neginf=1)
+
+    first = np.linalg.norm(misses(np.zeros(len(which))))
+    best = least_squares(misses, np.zeros(len(which)), max_nfev=60)
+    return moved(best.x) if np.linalg.norm(best.fun) < min(0.7 * first, 0.15) else values
 
 
 def _trials(own: Constant, values: np.ndarray) -> Sequence[float]:

@@ -15,6 +15,7 @@ from pinnate.solver.gain import Mass, Mode, weakest_mode
 from pinnate.solver.training import Training
 
 PROBES = 16
+MET = 1e-6  # of the tolerance
 TRIAL_SMOOTHING = 1e-6  # the least at which it is asked whether anything is left open
 NOISE_FLOOR = 30  # times the equations' residual: below that, a misfit may be our own error and no noise
 
@@ -66,7 +67,7 @@ class Inversion:
         if self._merit(self.start) == math.inf or not best.choose_weight(gradients, 1e-4 * tol):
             return None
         if best.roughness is not None:
-            self._choose_smoothing(gradients)
+            self._choose_smoothing(gradients, tol)
         self.training.error_weight, self.fit.smoothing = best.weight, best.smoothing
         weights, self.residuals, self.gradients = self._within_bounds(gradients), self.start, gradients
         if weights.any():
@@ -90,7 +91,7 @@ class Inversion:
         self.weights = weights
         return newton, Iterate(weights, self.residuals[0])
 
-    def _choose_smoothing(self, gradients: Sequence[np.ndarray]) -> None:
+    def _choose_smoothing(self, gradients: Sequence[np.ndarray], tol: float) -> None:
         """That under which the data are likeliest: the noise's variance × the freedom used, over the roughness."""
         best, fit, (_, data, _) = self.best, self.fit, self.linear
         assert data is not None and best.data is not None and best.roughness is not None
@@ -107,8 +108,10 @@ class Inversion:
             variance = fit.level**2 / fit.count if stated else misfit / (fit.count - self.freedom)
             floor = max(NOISE_FLOOR**2 * left, 1e-4 * losses[0]) / fit.count
             wanted = max(variance, floor) * max(self.freedom - len(self.indices), 1) / rough
-            self.is_exact = not stated and (variance < floor or wanted < LEAST_SMOOTHING)
-            wanted = float(np.clip(wanted, LEAST_SMOOTHING, 1))
+            # Exact data need be met no more closely than this, and their misfit falls with the weight.
+            least = max(LEAST_SMOOTHING, best.smoothing * min(1, MET * tol / math.sqrt(misfit)))
+            self.is_exact = not stated and (variance < floor or wanted < least)
+            wanted = float(np.clip(wanted, least, 1))
             if abs(math.log(wanted / best.smoothing)) < (0.3 if attempt else 0.7):  # else the target would never rest
                 return
             earlier, best.smoothing = best.smoothing, wanted

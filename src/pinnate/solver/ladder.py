@@ -50,6 +50,7 @@ class Ladder:
         self.converged = False
         self.undetermined: Measurement | None = None
         self._rng = np.random.default_rng([training.plan.seed, training.step, 1])
+        self._fineness = 1.0
         self._rows_per_function = 4.0 if len(training.problem.coordinates) == 1 else 2.5
 
     def climb(self, budget: float, start: tuple[Field, float, int] | None = None) -> Rung | None:
@@ -83,7 +84,9 @@ class Ladder:
             # If only the pull of the data is left to follow, the basis is rich enough.
             ample = found.report and found.gain < MODEST_GAIN and self.targets.shortfall(found.relative("hidden")) < 0.2
             spent, modes, focus = spent + found.work, modes * (1 if ample else MORE_MODES), found.focus
-            if found.overfit > 1.3:
+            if found.overfit > 5 and any(term.formula.node.height for term in terms):
+                self._fineness *= 2  # the two rules disagree
+            elif found.overfit > 1.3:
                 self._rows_per_function = min(1.4 * self._rows_per_function, 8)
             size, clock = int(tangents + MORE_MODES * (len(basis.weights) - tangents)), training.clock
             cost = 1.5 * dense_work(int(self._rows_per_function * size), size)
@@ -99,7 +102,7 @@ class Ladder:
 
     def measure(self, terms: Sequence[Term], field: Field, basis: Sum, focus: dict[Place, Focus]) -> Measurement | None:
         rows = self._rows_per_function * len(basis.weights)
-        return measure(self.training, terms, self.targets, field, basis, rows, focus, self._rng)
+        return measure(self.training, terms, self.targets, field, basis, rows, self._fineness, focus, self._rng)
 
     def _fits(self, size: int) -> bool:
         return size <= self.training.plan.hardware(dense_work(size, size)).sizes.most_basis
@@ -129,6 +132,8 @@ class Ladder:
         trusted = found.gain < MODEST_GAIN or (last is not None and found.gain < min(2 * last.gain, BOUNDLESS))
         # The estimate rests on a linearisation, which must hold even for the worst error that the residual allows.
         trusted &= all(found.relative("worst")[name] < 0.1 for name in self.targets.tol)
+        # Along a family of solutions the gain is infinite, but beside it only about one over the residual.
+        trusted &= training.problem.linear or found.gain < MODEST_GAIN or found.gain * found.before < 0.1
         trusted &= found.report is None or found.report.settled
         self.converged = rung.shortfall <= 1 and trusted and not found.undetermined
         if self.converged or self.best is None or rung.shortfall < self.best.shortfall:

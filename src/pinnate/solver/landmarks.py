@@ -7,14 +7,18 @@ import numpy as np
 
 from pinnate.geometry import Patch, Place
 from pinnate.language import algebra
+from pinnate.language.calculus import differentiate, replace
 from pinnate.language.formula import at_points
-from pinnate.language.nodes import Node, axes_in, walk
+from pinnate.language.integrals import spots_of
+from pinnate.language.limits import Budget
+from pinnate.language.nodes import ZERO, Node, axes_in, coordinate, walk
 from pinnate.problem import Problem
 from pinnate.residuals import Focus, placed
 
 SEEKERS, JITTERS = 48, 2048
 MOST_LEVELS = 64  # searched in one equation
-MOST_BENDS = 8  # of a table
+MOST_CLOUD = 8192  # points for one place, which every draw looks at
+FEW_BENDS, MOST_BENDS = 24, 2000  # of a table: that each get an input, and that each end a window of time
 NARROW = 0.02  # of the axis; a wider peak is found by ordinary points
 FINEST = 1e-9
 
@@ -56,6 +60,7 @@ def find_landmarks(problem: Problem) -> Landmarks:
         ]
         # Of a complex exponent, it is the real part that makes a bump.
         levels = dict.fromkeys((algebra.re(own[0]), own[1]) for step in known if step.axes and (own := _level(step)))
+        levels |= {(level, "bump"): None for step in known for level in spots_of(step)}
         for patch in place.patches:
             for axis in patch.free:  # an equation that holds on only part of an axis ends in a switch
                 is_shaped = (
@@ -66,8 +71,7 @@ def find_landmarks(problem: Problem) -> Landmarks:
                 ends = set() if is_shaped else {patch.low[axis], patch.high[axis]} - set(home.extent[:, axis])
                 switches |= dict.fromkeys(Switch(axis, end, True, place.is_interior) for end in sorted(ends))
             for table in (step for step in known if step.op == "table"):
-                own, narrow = _of_table(table, patch, place.is_interior)
-                switches, peaks = switches | dict.fromkeys(own), peaks + narrow
+                switches |= dict.fromkeys(_bends(table, patch, place.is_interior))
             for level, kind in () if patch.face else list(levels)[:MOST_LEVELS]:
                 if not (axes := [axis for axis in axes_in(level) if axis in patch.free]):
                     continue
@@ -84,26 +88,17 @@ def find_landmarks(problem: Problem) -> Landmarks:
     return Landmarks(peaks, list(switches), list(curves.values()))
 
 
-def _of_table(table: Node, patch: Patch, inside: bool) -> tuple[list[Switch], list[Peak]]:
-    """The sharp bends of a table of one coordinate, and the short stretches over which it changes much."""
-    if len(table.args) > 1 or table.args[0].op != "coordinate" or (axis := table.args[0].payload) not in patch.free:
-        return [], []
-    (knots,), low, high = table.payload.knots, patch.low[axis], patch.high[axis]
-    values = table.payload.evaluate(np, [knots])
-    rises, runs = np.abs(np.diff(values)) / (np.ptp(values) or 1), np.diff(knots) / (high - low)
-    steep = np.argsort(-rises / runs)[:MOST_BENDS]
-    peaks = []
-    for k in steep[
-        (rises[steep] > 0.2) & (runs[steep] < NARROW / 2) & (knots[steep] < high) & (knots[steep + 1] > low)
-    ]:
-        x = np.tile(patch.low, (2, 1)).astype(float)
-        x[:, axis] = knots[k : k + 2]
-        peaks.append(Peak(x, {axis: float(knots[k + 1] - knots[k]) / 2}))
-    # A table of many rows, which all bend alike, samples a smooth curve.
-    bends = table.payload.bends(4 * MOST_BENDS) if table.payload.smoothness < 1 else knots[:0]
-    bends = bends if len(bends) <= 3 * MOST_BENDS else np.array([at for peak in peaks for at in peak.x[:, axis]])
-    jumps = table.payload.smoothness < 0
-    return [Switch(axis, at, jumps, inside) for at in bends.tolist() if low < at < high], peaks
+def _bends(table: Node, patch: Patch, inside: bool) -> list[Switch]:
+    """Where a piecewise linear table of one coordinate bends. A table that samples a smooth curve hardly does."""
+    lookup, axes = table.payload, axes_in(table)
+    if len(table.args) > 1 or len(axes) > 1 or axes[0] not in patch.free or lookup.smoothness > 0:
+        return []
+    slope = differentiate(table.args[0], axes[0], Budget())
+    if not slope.is_literal or len(bends := lookup.bends(MOST_BENDS)) > FEW_BENDS and not lookup.is_rough:
+        return []
+    positions = (bends - replace(table.args[0], {coordinate(axes[0]): ZERO}).payload) / slope.payload
+    within = positions[(patch.low[axes[0]] < positions) & (positions < patch.high[axes[0]])]
+    return [Switch(axes[0], at, lookup.smoothness < 0, inside and len(within) <= FEW_BENDS) for at in within.tolist()]
 
 
 def _level(step: Node) -> tuple[Node, str] | None:
@@ -236,5 +231,6 @@ def cloud(problem: Problem, place: Place, peaks: Sequence[Peak], rng: np.random.
             parts.append((index, unit, np.ones(JITTERS)))
     if not parts:
         return None
-    sample = placed(place, parts)
+    stride = 1 + sum(len(unit) for _, unit, _ in parts) // MOST_CLOUD
+    sample = placed(place, [(index, unit[::stride], volume[::stride]) for index, unit, volume in parts])
     return Focus(sample, np.ones(len(sample))) if len(sample) else None

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pinnate.fields import Field
+from pinnate.solver.best_fit import WEIGHTS
 from pinnate.solver.continuation import STRENGTHS, weakened
 from pinnate.solver.correction import Measurement
 from pinnate.solver.enrichment import suspected_enrichments
@@ -87,13 +88,16 @@ class Search:
             self._weigh_data(rung.measurement)
 
     def _weigh_data(self, found: Measurement) -> None:
-        """Once the misfit is known to be noise, keep it from pulling the network away from the equations."""
+        """Keep a misfit that stays above the equations' residual from pulling the network away from them."""
         training, fit = self.training, self.training.fit
         assert found.report is not None
         misfit = float(np.max(found.report.misfits / fit.sizes))
-        if misfit > 10 * found.after:
-            weight = float(np.clip(0.3 * math.sqrt(training.best_loss) / misfit, training.error_weight, 1))
-            fit.weight, training.best_loss = weight, training.best_loss if weight == fit.weight else math.inf
+        if misfit > 2 * found.after or any(series.noise for series in training.problem.data):
+            residual = training.residual_size
+            weight = float(np.clip(0.3 * residual / max(misfit, 1e-300), max(0.05 * fit.weight, WEIGHTS[-2]), 1))
+            if not 0.5 < weight / fit.weight < 2:
+                fit.weight, training.best_loss = weight, math.inf
+                training.error_weight = min(training.error_weight, next(own for own in WEIGHTS if own <= weight))
 
     def wants_windows(self, time: int) -> bool:
         """Whether shorter spans of time are the best next step. With no space they are cheap."""
@@ -133,7 +137,10 @@ class Search:
         scales, measured = self.training.scales, found.scales
         off = (measured.scale > MISJUDGED * scales.scale) | (measured.scale * MISJUDGED < scales.scale)
         off &= measured.scale > [10 * found.evidence[c.unknown].hidden for c in self.training.problem.components]
-        if self._rescaled > 1 or not off.any():
+        # A constant that has moved far leaves its equations scaled for another value, whatever else is uncertain.
+        for own in self.training.problem.constants:
+            off[own.index] = not 0.1 < measured.scale[own.index] / scales.scale[own.index] < 10 and found.before < 1e-2
+        if self._rescaled > 1 + 2 * bool(self.training.problem.constants) or not off.any():
             return False
         self._rescaled += 1
         off[[own.index for own in self.training.problem.constants]] = True

@@ -11,7 +11,7 @@ from pinnate.language import Formula
 from pinnate.networks import Corner, Decay, Feature, Onset, Ramp, Rim, Spot
 from pinnate.problem import Problem
 from pinnate.residuals import Points
-from pinnate.solver.landmarks import NARROW, Landmarks, Peak, Switch
+from pinnate.solver.landmarks import FEW_BENDS, NARROW, Landmarks, Peak, Switch
 from pinnate.solver.scales import Scales
 
 THIN = 40  # a layer this many times thinner than the domain gets its own input
@@ -47,7 +47,7 @@ def suspected_features(
         for axis in patch.free:
             ends[axis] |= {patch.low[axis], patch.high[axis]}
     for axis, own in enumerate(marks):
-        own |= {s.position for s in switches if s.axis == axis} | ends[axis]
+        own |= set([s.position for s in switches if s.axis == axis][:FEW_BENDS]) | ends[axis]
         if coordinates[axis].periodic or coordinates[axis].is_time:
             own.discard(coordinates[axis].high)
 

@@ -86,6 +86,7 @@ class Training:
         self.field = self.best = field or first_field(self.problem, self.plan, scales, self.rng)
         self.focus: dict[Place, Focus] = {}
         self.first_loss = self.last_loss = self.best_loss = math.inf
+        self.residual_size = 1.0  # of the equations, at new points
         self.overfit = 1.0  # the residual at new points over that at the training points, smoothed
         self.first_step, self.finished = self.step, False
         self._legs = self._all_legs()
@@ -228,6 +229,7 @@ class Training:
         held_out = trained.loss.on(self._draw())
         residual = held_out.residual(self.field.weights)
         ratio = held_out.mean_size(residual) / max(trained.mean_size(iterate.residual), 1e-15)
+        self.residual_size = held_out.mean_size(residual)
         self.overfit = math.sqrt(self.overfit * min(ratio, 1e4))
         self.focus = focus_on(held_out, residual, self.field, self.scales)
         self._keep(sum_of_squares(residual) + sum_of_squares(iterate.residual[trained.rows :]))

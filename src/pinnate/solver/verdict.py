@@ -50,7 +50,7 @@ def verdict(search: Search, march: March | None, stop: BaseException | None) -> 
     if (converged or max(errors.values()) < 1e-3) and (
         fault := objection(training.fit, field, report, min(targets.tol.values()))
     ):
-        return ending("completed", fault)
+        return ending("completed", fault + remarks(training.fit, report))
     if converged:
         return ending("converged", reached + remarks(training.fit, report))
     if isinstance(stop, ProcessLost):
