@@ -30,15 +30,16 @@ def test_gram_matrices_add_multiply_and_factor_as_numpy_says():
     assert cholesky(total, -1.0) is None
 
 
-def test_a_spectral_field_compiles():
+def test_the_basis_of_an_error_solve_compiles():
     modes = Modes(0, -1, 2, False), Modes(1, 0, 0.5, True)
-    field = Sum((SpectralField(modes, lowest_degrees([1, 1], 7), np.eye(2), np.linspace(-1, 1, 14)),))
+    field = Sum((FIELD.tangent(1000), SpectralField(modes, lowest_degrees([1, 1], 7), np.eye(2), np.zeros(14))))
+    field = field.with_weights(np.linspace(-1, 1, len(field.weights)))
     samples = {TERMS[0].place: draw(TERMS[0].place, 9, np.random.default_rng(0), [0, 0])}
     rows = [
         np.vstack([np.hstack(pieces)[: len(residual)] for residual, pieces in loss.on(samples).blocks(field.weights)])
         for loss in (Loss(TERMS[:2], field), Loss(TERMS[:2], field, True, hardware=DEVICE))
     ]
-    np.testing.assert_allclose(*rows, atol=1e-13)
+    np.testing.assert_allclose(*rows, atol=1e-12)
 
 
 def test_new_points_and_weights_compile_nothing(caplog):

@@ -37,3 +37,13 @@ def test_the_gram_matrix_is_the_same_with_columns_of_zeros_skipped(monkeypatch, 
     expected = jacobian @ jacobian.T if dual else jacobian.T @ jacobian
     np.testing.assert_allclose(np.tril(linear.gram), np.tril(expected), atol=1e-12 * expected.max())
     assert linear.transposed(linear.residual) == pytest.approx(linear.residual @ jacobian)
+
+
+def test_a_factor_that_the_cores_share_solves_as_numpy_does(monkeypatch):
+    monkeypatch.setattr(blas, "SHARED_FACTOR", (1, 1))
+    rows = np.random.default_rng(0).normal(size=(400, 500))
+    gram = rows.T @ rows
+    assert blas.inverse(np.tril(gram), 0.5)(rows[0]) == pytest.approx(
+        np.linalg.solve(gram + 0.5 * np.eye(500), rows[0])
+    )
+    assert blas.inverse(np.tril(gram), -1e-6) is None

@@ -144,6 +144,8 @@ class SpectralField(Field):
             if not len(used):
                 return np.zeros((left.shape[1], len(self._cells)) if per_point else len(self._cells), left.dtype)
             a, b = left[used], right[used] * cotangent[used, :, None]
+            if per_point and xp is not np:  # one fused pass, with no grid
+                return (a[..., self._halves[0][2]] * b[..., self._halves[1][2]]).sum(axis=0)
             if per_point:
                 return (a.transpose(1, 2, 0) @ b.transpose(1, 0, 2)).reshape(a.shape[1], -1).take(self._cells, axis=1)
             return (a.reshape(-1, a.shape[2]).T @ b.reshape(-1, b.shape[2])).take(self._cells)

@@ -13,6 +13,8 @@ from pinnate.cores import core_count, linalg, run_each
 BUFFER_NUMBERS = 1 << 24  # of Jacobian rows held at once; past that, memory does not grow with the points
 
 NARROWEST_TILE, WIDEST_TILE = 100, 2500
+SHARED_FACTOR = 4, 2000  # the fewest cores and rows at which sharing a factorisation pays
+PANEL = 192
 
 Ranges: TypeAlias = tuple[tuple[int, int], ...]
 
@@ -95,13 +97,36 @@ class HostJacobian:
 
 
 def inverse(gram: np.ndarray, damping: float | np.ndarray) -> Callable[[np.ndarray], np.ndarray] | None:
-    blas, lapack = linalg().blas, linalg().lapack
-    matrix = gram.copy(order="F")
+    blas, matrix = linalg().blas, gram.copy(order="F")
     matrix[np.diag_indices(len(matrix))] += damping
-    lower, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
-    if failed or not np.isfinite(lower.diagonal()).all():
+    shared = core_count() >= SHARED_FACTOR[0] and len(matrix) >= SHARED_FACTOR[1]
+    if (lower := _factor_in_panels(matrix) if shared else _factor(matrix)) is None:
         return None
     return lambda vector: blas.dtrsv(lower, blas.dtrsv(lower, vector, lower=True), lower=True, trans=True)
+
+
+def _factor(matrix: np.ndarray) -> np.ndarray | None:
+    lower, failed = linalg().lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
+    return None if failed or not np.isfinite(lower.diagonal()).all() else lower
+
+
+def _factor_in_panels(matrix: np.ndarray) -> np.ndarray | None:
+    """The same, with the cores sharing the updates of the columns to the right of each panel."""
+
+    def update(start: int, rows: np.ndarray) -> None:
+        with np.errstate(all="ignore"):
+            matrix.T[start : start + PANEL, start:] -= rows[:PANEL] @ rows.T
+
+    for start in range(0, len(matrix), PANEL):
+        own, stop = slice(start, start + PANEL), start + PANEL
+        if (corner := _factor(matrix[own, own])) is None:
+            return None
+        matrix[own, own] = corner
+        if stop < len(matrix):
+            panel = linalg().blas.dtrsm(1.0, corner, matrix[stop:, own], side=1, lower=True, trans_a=True)
+            matrix[stop:, own] = panel
+            list(run_each([partial(update, k, panel[k - stop :]) for k in range(stop, len(matrix), PANEL)]))
+    return matrix
 
 
 class HostPairs:
