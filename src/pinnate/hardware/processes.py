@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from pinnate.hardware.launch import Launch, ProcessLost, connect
+from pinnate.streams import tell
 
 
 class Group:
@@ -58,8 +59,10 @@ class _Joined(Group):
         try:
             self.agree(zlib.crc32(weights.tobytes(), share.size % 2**32))
             return self._add_up(share)
-        except (ProcessLost, KeyboardInterrupt):
+        except (ProcessLost, KeyboardInterrupt) as reason:
             _groups[-1] = Group()  # each winds up by itself
+            if self.index and isinstance(reason, ProcessLost):  # the writer, which reports, may be the one that is lost
+                tell(str(reason))
             raise
 
     def now(self) -> float:
