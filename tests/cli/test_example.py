@@ -80,8 +80,10 @@ def test_the_cooling_slab_agrees_with_a_fit_of_its_series():
 
     def series(t, alpha, biot):
         roots = np.array([brentq(lambda z: z * np.sin(z) - biot * np.cos(z), a, a + 1.57) for a in np.pi * np.r_[:30]])
-        modes = 4 * np.sin(roots) / (2 * roots + np.sin(2 * roots)) * np.exp(-np.outer(t, roots**2) * alpha / 0.02**2)
-        return 20 + 70 * np.concatenate([modes.sum(axis=1), modes @ np.cos(roots)])
+        w, rates, at = np.pi / 600, roots**2 * alpha / 0.02**2, t[:, None]
+        lags = 35 * w * (rates * np.sin(w * at) - w * np.cos(w * at) + w * np.exp(-rates * at)) / (rates**2 + w**2)
+        modes = 4 * np.sin(roots) / (2 * roots + np.sin(2 * roots)) * lags
+        return np.ravel(55 + 35 * np.cos(w * t) + [modes.sum(axis=1), modes @ np.cos(roots)])
 
     best, covariance = curve_fit(series, t, np.ravel(sensors), [8e-7, 2], sigma=np.full(60, 0.2), absolute_sigma=True)
     solution = pinnate.solve(FOLDER / "cooling.toml")
