@@ -19,7 +19,7 @@ from pinnate.fields import (
     Wedge,
     Windows,
 )
-from pinnate.networks import Corner, Decay, Inputs, Network, Onset, Ramp, Rim, Spot
+from pinnate.networks import Corner, Decay, Inputs, Network, Onset, Ramp, Rim, Soak, Spot
 
 
 def solution_of(problem, field):
@@ -81,6 +81,7 @@ def every_kind():
         "layers": [Decay(0, 1.0, -0.01), Ramp(1, 0.3, 1.0, 2), Ramp(0, 0.3, 1.0, 1, 0.2)],
         "round": [
             Rim((0, 1), (0.5, 0.5), (0.3, 0.3), ((1.0, 0, 0), (0, -1.0, 0), (0, 0, -1.0)), 2),
+            Soak(3, 0.0, 1.0, (0, 1), (0.5, 0.5), 0.8, 0.5, ((1.0, 0, 0), (0, -1.0, 0), (0, 0, -1.0))),
             Spot((0, 2), (0.4, 0.6), (0.1, 0.1), (0.0, 1.0), 10.0),
         ],
     }

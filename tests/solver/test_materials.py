@@ -117,6 +117,28 @@ PROBLEMS = {
         regions={"ring": {"inside": "disk(0, 0, 2) - disk(0, 0, 1)", "k": 1000}},
         exact={"u": "9 - max(s, 4) + (4 - min(max(s, 1), 4))/1000 + 1 - min(s, 1)"},
     ),
+    "a flux with a drift that jumps": dict(
+        unknowns=["c"],
+        equations=["diff(k*c_x, x) - diff(k*c, x) = 0", "c = 2 on x = 0", "k*(c_x - c) = -2 on x = 1"],
+        domain=ROD,
+        regions=halves({"k": 1}, {"k": 2}),
+        exact={"c": "where(x < 0.5, 2, 1 + exp(x - 0.5))"},
+    ),
+    "a small source that is written with where": dict(
+        unknowns=["u"],
+        shape="disk(0, 0, 1)",
+        equations=["-lap(u) = where(s < 1e-6, 4e6, 0)", "u = 0 on boundary"],
+        define={"s": "x^2 + y^2"},
+        exact={"u": "-log(max(s, 1e-6)) + max(1 - 1e6*s, 0)"},
+    ),
+    "a lossy half": dict(
+        unknowns=["V"],
+        complex=["V"],
+        equations=["diff(k*V_x, x) = 0", "V = (1 - 1j)*x/2 on boundary"],
+        domain=ROD,
+        regions=halves({"k": 1}, {"k": "1j"}),
+        exact={"V": "min(x, 0.5) - 1j*max(x - 0.5, 0)"},
+    ),
     "a polarised half": dict(
         unknowns=["V"],
         equations=["diff(2*V_x, x) = diff(P, x)", "V = 0 on boundary"],

@@ -101,6 +101,8 @@ def jumps(node: Node, axis: int, bounds: Bounds, budget: Budget, within: Region 
     varying = [step for step in walk([node], lambda step: step.axes >> axis & 1) if step.axes >> axis & 1]
     if any(step.op == "table" and step.payload.smoothness < 0 for step in varying):
         return True
+    if any(step.bound and step.degree and step.op in ("lt", "le", "sign") for step in varying):
+        return True  # Under an integral, a switch on the unknown moves between the nodes unseen.
     if any(step.op == "shape" for step in varying):  # Samples could miss a small shape.
         return True
     suspects = {suspect: None for step in varying if not step.bound for suspect in _suspects(step)}

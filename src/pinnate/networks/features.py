@@ -6,7 +6,7 @@ are part of the saved format.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,22 +58,13 @@ class Onset(Feature):
         )
         # Before the start, a face has the values of the inside.
         distance[0] = distance[0] + 1e-8 * (distance[0] == 0) * (x[:, self.time] < self.start)
-        age = [
-            times(entry, x[:, self.time] > self.start)
-            for entry in _distance(x, streams, self.time, self.start, self.duration)
-        ]
-        age[0] = age[0] + TINY
-        return (
-            distance,
-            composed(streams, power_series(0.5), age),
-            streams.multiply(distance, composed(streams, power_series(-0.5), age)),
-        )
+        return distance, *_similar(x, streams, distance, self.time, self.start, self.duration)
 
     def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
         distance, root, eta = self._similarity(x, streams)
-        step, bell = composed(streams, _erf_series, eta), streams.multiply(root, composed(streams, _bell_series, eta))
+        step, bell, rise = _diffused(streams, distance, root, eta)
         if self.side:
-            return [step, bell, scaled(streams.multiply(distance, add(step, streams.constant(-1))), 4)]
+            return [step, bell, rise]
         kink = scaled(streams.multiply(distance, step), min(1.0, 2 * self.depth / self.length))
         if self.periodic:  # the chord changes sign over one period, and so does this cosine
             phase = _distance(
@@ -86,6 +77,43 @@ class Onset(Feature):
         _, (root,), (eta,) = self._similarity(x, Streams.value_only(x.shape[1]))
         near = np.exp(-(eta**2) / 4)
         return {self.time: near / (root**2 * self.duration), self.axis: 2 * near / (root * self.depth)}
+
+
+@dataclass(frozen=True)
+class Soak(Feature):
+    """The same from a plane or a quadric. Near that, zᵀ form z is the distance in depths, with z as for a `Rim`."""
+
+    time: int
+    start: float
+    duration: float
+    axes: tuple[int, ...]
+    centre: tuple[float, ...]
+    size: float
+    depth: float
+    form: tuple[tuple[float, ...], ...]
+
+    @property
+    def core(self) -> dict[int, tuple[float, float]]:
+        return {self.time: (self.start, self.duration)} | {
+            a: (at, self.size) for a, at in zip(self.axes, self.centre, strict=True)
+        }
+
+    def _level(self, x: np.ndarray, streams: Streams) -> Jet:
+        return _quadric(x, streams, zip(self.axes, self.centre, [self.size] * len(self.axes), strict=True), self.form)
+
+    def depths(self, x: np.ndarray) -> np.ndarray:
+        return self._level(x, Streams.value_only(x.shape[1]))[0]
+
+    def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
+        distance = self._level(x, streams)
+        return _diffused(streams, distance, *_similar(x, streams, distance, self.time, self.start, self.duration))
+
+    def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
+        age = np.maximum(x[:, self.time] - self.start, 0) + TINY * self.duration
+        near = np.exp(-(self.depths(x) ** 2) * self.duration / (4 * age))
+        return {self.time: near / age} | dict.fromkeys(
+            self.axes, 2 * near / (np.sqrt(age / self.duration) * self.depth)
+        )
 
 
 @dataclass(frozen=True)
@@ -195,9 +223,7 @@ class Rim(Feature):
 
     def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
         offsets = zip(self.axes, self.centre, self.sizes, strict=True)
-        z = [streams.constant(1), *(_distance(x, streams, *each) for each in offsets)]
-        rows = (add(*map(scaled, z, row)) for row in self.form)
-        return _ramps(streams, add(*map(streams.multiply, z, rows)), self.power)
+        return _ramps(streams, _quadric(x, streams, offsets, self.form), self.power)
 
     def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
         return {}
@@ -250,6 +276,30 @@ def _distance(x: np.ndarray, streams: Streams, axis: int, position: float, unit:
             period / math.pi,
         )
     return scaled(jet, 1 / unit)
+
+
+def _similar(
+    x: np.ndarray, streams: Streams, distance: Jet, time: int, start: float, duration: float
+) -> tuple[Jet, Jet]:
+    """The root of the time in durations, and the distance over that."""
+    age = [times(entry, x[:, time] > start) for entry in _distance(x, streams, time, start, duration)]
+    age[0] = age[0] + TINY
+    return composed(streams, power_series(0.5), age), streams.multiply(
+        distance, composed(streams, power_series(-0.5), age)
+    )
+
+
+def _diffused(streams: Streams, distance: Jet, root: Jet, eta: Jet) -> list[Jet]:
+    """What spreads from a jump in the value, and the two parts of what spreads from one in the flux."""
+    step, bell = composed(streams, _erf_series, eta), streams.multiply(root, composed(streams, _bell_series, eta))
+    return [step, bell, scaled(streams.multiply(distance, add(step, streams.constant(-1))), 4)]
+
+
+def _quadric(
+    x: np.ndarray, streams: Streams, offsets: Iterable[tuple[int, float, float]], form: Sequence[Sequence[float]]
+) -> Jet:
+    z = [streams.constant(1), *(_distance(x, streams, *each) for each in offsets)]
+    return add(*map(streams.multiply, z, (add(*map(scaled, z, row)) for row in form)))
 
 
 def _ramps(streams: Streams, level: Jet, power: int) -> list[Jet]:

@@ -56,8 +56,8 @@ def _formulas(problem: "Problem") -> list[Formula]:
 def _check_seams(problem: "Problem") -> None:
     """A shape must be the same at the two ends of a periodic coordinate."""
     domain = problem.domain
-    for axis, c in enumerate(domain.coordinates if domain.shape else ()):
-        if c.periodic:
+    for axis, c in enumerate(domain.coordinates):
+        if c.periodic and domain.shape:
             x = Domain(domain.coordinates).slice({axis: c.low}).sample(4096)[0]
             ends = [
                 np.where(np.arange(x.shape[1]) == axis, at, x)

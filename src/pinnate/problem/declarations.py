@@ -10,7 +10,7 @@ from pinnate.errors import ProblemError
 from pinnate.geometry import Coordinate, Domain
 from pinnate.language import TIME, Scope, Source, Unknown, limits
 from pinnate.language.definitions import Definition, Extent, Regional
-from pinnate.language.nodes import Node, reads_in, walk
+from pinnate.language.nodes import Node, axes_in, reads_in, walk
 from pinnate.language.shapes import volume
 from pinnate.language.source import ExpressionError, did_you_mean, shorten
 from pinnate.language.tensors import Tensor, kind
@@ -21,6 +21,7 @@ from pinnate.problem.files import Files
 from pinnate.problem.keys import Keys
 from pinnate.problem.zones import Partition
 
+MOST_SWITCHES = 5  # in one equation, that each get a zone
 _DECLARATION = re.compile(rf"({NAME})\s*(?:\((.*)\))?", re.DOTALL)
 
 
@@ -76,7 +77,7 @@ def _with_cuts(keys: Keys, partition: Partition, plain: Scope, in_one_piece: boo
     texts = " ".join([*keys.equations, *(text for text in plain.definitions.values() if isinstance(text, str))])
     called = set(re.findall(r"\b(\w+)\s*\(", texts))
     has_parts = any(re.search(r"\b(in|on)\b.*[<>≤≥]|\bin\b", line) for line in keys.equations)
-    may_jump = not in_one_piece and ("where" in called or has_parts) and called & {"diff", "div", "grad", "lap", "curl"}
+    may_jump = not in_one_piece and ("where" in called or has_parts)
     scope = _in_zones(plain, keys, partition)
     for number, line in enumerate(keys.equations if may_jump or called & {"jump", "inside", "outside"} else (), 1):
         while True:
@@ -90,16 +91,29 @@ def _with_cuts(keys: Keys, partition: Partition, plain: Scope, in_one_piece: boo
         if place and is_sided(*difference.flat):
             partition = partition.cut(place)
             scope = _in_zones(plain, keys, partition)
-        elif place and called & {"diff", "div"} and _is_part(place, difference):  # its flux may differ from the next's
-            partition = partition.switched([place])
-            scope = _in_zones(plain, keys, partition)
+        elif may_jump and (parts := _parts(place, difference, bool(called & {"diff", "div"}), partition.domain)):
+            if partition is not (partition := partition.switched(parts)):
+                scope = _in_zones(plain, keys, partition)
     return partition
 
 
-def _is_part(place: Node, difference: Tensor) -> bool:
-    """Whether this is an equation of second order or more, on a part of the interior."""
-    is_volume = not any(node.op in ("eq", "surface", "boundary") for node in walk([place]))
-    return is_volume and any(sum(leaf.payload.orders) > 1 for leaf in reads_in(*difference.flat))
+def _parts(place: Node | None, difference: Tensor, has_fluxes: bool, domain: Domain) -> list[Node]:
+    """For an equation of the interior, of second order or more: the conditions across which it is better in zones.
+
+    Where it ends, its flux may differ from the next equation's. And one smooth field is very slow to follow a steady
+    source that ends on a curve or at a corner.
+    """
+    is_volume = place is None or not any(node.op in ("eq", "surface", "boundary") for node in walk([place]))
+    if not is_volume or all(sum(leaf.payload.orders) < 2 for leaf in reads_in(*difference.flat)):
+        return []
+    is_steady = len(domain.coordinates) <= 3 and all(c.is_space and not c.periodic for c in domain.coordinates)
+    switches = [*filter(None, [place]), *(node.args[0] for node in walk(difference.flat) if node.op == "where")]
+    kept = [
+        own
+        for own in switches
+        if not own.zoned and ((is_steady and len(axes_in(own)) > 1) or (has_fluxes and own is place))
+    ]
+    return kept if len(kept) <= MOST_SWITCHES else []
 
 
 def components_of(unknowns: Iterable[Unknown]) -> tuple[Component, ...]:

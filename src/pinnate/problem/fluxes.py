@@ -43,6 +43,18 @@ def expanded(root: Node) -> Node:
     return new[root]
 
 
+def normal_outermost(root: Node, axes: Sequence[int]) -> Node:
+    """With each mixed derivative taken along one of these axes last."""
+    new: dict[Node, Node] = {}
+    for node in walk([root]):
+        args = [new[arg] for arg in node.args]
+        if node.op == "d" == args[0].op and node.payload not in axes and args[0].payload in axes:
+            new[node] = algebra.marked(algebra.marked(args[0].args[0], "d", node.payload), "d", args[0].payload)
+        else:
+            new[node] = node if tuple(args) == node.args else algebra.rebuild(node, args)
+    return new[root]
+
+
 def order_of(node: Node, axes: Sequence[int], only: Callable[[Leaf], bool] = lambda leaf: True) -> int:
     """The highest derivative along these axes that it reads at the point itself; -1 if it reads nothing there."""
     leaves = [leaf.payload for leaf in reads_in(node) if not leaf.payload.at and leaf.payload.axes]

@@ -67,10 +67,10 @@ def _planes(domain: Domain) -> Iterator[Parting]:
         if normal is not None and np.ptp(normal, axis=0).max() < 1e-12
     ]
     for axis in np.flatnonzero(space):
-        ends = np.array(sorted((patch.low[axis], patch.high[axis]) for part in parts for patch in part.patches))
-        reached = np.maximum.accumulate(ends[:-1, 1])
-        planes += [[*np.eye(len(space))[axis], (a + b) / 2] for a, b in zip(reached, ends[1:, 0], strict=True) if a < b]
-    scattered = np.random.default_rng(0).uniform(*domain.extent, (_PROBES, len(space)))
+        spans = np.array(sorted((patch.low[axis], patch.high[axis]) for part in parts for patch in part.patches))
+        gaps = zip(np.maximum.accumulate(spans[:-1, 1]), spans[1:, 0], strict=True)
+        planes += [[*np.eye(len(space))[axis], (a + b) / 2] for a, b in gaps if a < b]
+    scattered = np.random.default_rng(0).uniform(domain.extent[0], domain.extent[1], (_PROBES, len(space)))
     for *normal, offset in planes:
         heights = outline @ normal - offset
         if heights.min() < -near and heights.max() > near:

@@ -120,9 +120,16 @@ class Partition:
     def switched(self, conditions: Iterable[Node]) -> "Partition":
         """With each zone split where a coefficient switches, if that depends on space alone."""
         space = sum(1 << axis for axis, c in enumerate(self.domain.coordinates) if c.is_space)
-        new = [own for own in conditions if not (own.degree or own.has_normal or own.bound or own.axes & ~space)]
+        new = [
+            own
+            for own in conditions
+            if not (own.degree or own.has_normal or own.bound or own.zoned or own.axes & ~space)
+        ]
         new = [own for own in new if own not in self.switches and not any(n.op in ("eq", "call") for n in walk([own]))]
-        return replace(self._split(map(volume, new)), switches=self.switches | set(new)) if new else self
+        split = self._split(map(volume, new))
+        # A condition that divides no zone from another may hold in a part that is too fine to have been seen.
+        seen = {own for own in new if len({zone.is_in(own) for zone in split.zones}) > 1}
+        return replace(split, switches=self.switches | seen) if seen else self
 
     def parted(self, known: Iterable[tuple[int, Parting]] | None) -> "Partition":
         """With separate parts of a zone as zones of their own. A saved problem has these `known`."""

@@ -12,7 +12,7 @@ from pinnate.cores import own_threads, run_each
 from pinnate.errors import ProblemError
 from pinnate.fields import Field, Windows
 from pinnate.geometry import Domain
-from pinnate.language import Formula
+from pinnate.language import Formula, algebra
 from pinnate.language.calculus import replace
 from pinnate.language.lookup import Lookup
 from pinnate.language.nodes import Node, axes_in, coordinate, intern, truth, walk
@@ -137,10 +137,17 @@ class _Plan:
         else:
             change = np.nan_to_num(np.abs(values - earlier)).max(initial=0)
             # An integral that cancels to nothing changes by as much as it is.
-            if DOUBTFUL < change / max(np.abs(np.nan_to_num(values)).max(initial=0), 1e-300) < 0.5:
+            gross = np.nan_to_num(self._gross.evaluate(field, points)).max(initial=0)
+            if change > max(DOUBTFUL * np.abs(np.nan_to_num(values)).max(initial=0), 1e-6 * gross):
                 message = f"An integral is uncertain by about {change:.1e}: its integrand is rough, or it diverges."
                 warnings.warn(message, stacklevel=2)
         return values, nodes
+
+    @cached_property
+    def _gross(self) -> Reader:
+        """Its integrals of the size of what they sum."""
+        sums = [node for node in walk(self.nodes) if node.op == "sum" and not node.bound]
+        return Reader([Formula(algebra.summed(algebra.modulus(node.args[0]), node.payload)) for node in sums])
 
     def _reader(self, nodes: int) -> Reader:
         if nodes not in self._readers:

@@ -30,7 +30,7 @@ from pinnate.fields import (
     Wedge,
     Windows,
 )
-from pinnate.networks import NETWORKS, Corner, Decay, Inputs, Network, Onset, Ramp, Rim, Spot
+from pinnate.networks import NETWORKS, Corner, Decay, Inputs, Network, Onset, Ramp, Rim, Soak, Spot
 
 FORMAT_VERSION = 2
 RECORD = "solution.json"
@@ -58,6 +58,7 @@ KINDS: dict[str, Any] = {
     "decay": Decay,
     "ramp": Ramp,
     "rim": Rim,
+    "soak": Soak,
     "spot": Spot,
 }
 

@@ -9,7 +9,7 @@ from pinnate.language import Formula
 from pinnate.language.nodes import reads_in, walk
 from pinnate.problem import Problem, Series
 from pinnate.problem.identifiability import listed
-from pinnate.problem.interfaces import NO_DIVERGENCE
+from pinnate.problem.joints import NO_DIVERGENCE
 from pinnate.problem.values import uncovered_table
 from pinnate.residuals import Points, Reader
 from pinnate.solver.correction import Measurement
@@ -128,6 +128,8 @@ def remarks(fit: Fit, report: Report | None) -> str:
         said.append(
             f"Of the fields {names} that fit the data, this is the smoothest: the mean square of the third and first "
             f"derivatives has the weight {report.smoothing:.1e}, chosen from the noise."
+            + " The constants and their standard errors rest on that too."
+            * bool(problem.constants)
         )
     if blanks := sum(series.blanks for series in problem.data):
         said.append(f"{blanks:,} blank cell{'s were' if blanks > 1 else ' was'} skipped.")

@@ -129,7 +129,7 @@ class _Frozen:
         known = at_points(
             steps, self.points.x, self.points.normal, reads_in(self.formula.node), reads, self.formula.nodes
         )
-        return value, min(by_slopes.mean(), np.mean(magnitude(steps, known)))
+        return value, min(float(by_slopes.mean()), float(np.mean(magnitude(steps, known))))
 
     def distance(self, constants: np.ndarray) -> float:
         value, size = self.misses(constants)

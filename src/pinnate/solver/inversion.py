@@ -52,6 +52,7 @@ class Inversion:
         self.indices = list(range(len(self.zero) - len(training.problem.constants), len(self.zero)))
         self.start = [own.residual if own else np.zeros(0) for own in self.linear]
         self.freedom, self.is_exact = float(len(self.indices)), False
+        self.prior = 0.0  # the roughness that is to be expected of each number that the data do not determine
 
     def _gradients(self, residuals: Sequence[np.ndarray]) -> list[np.ndarray]:
         self.training.clock.check()
@@ -107,7 +108,8 @@ class Inversion:
             )
             variance = fit.level**2 / fit.count if stated else misfit / (fit.count - self.freedom)
             floor = max(NOISE_FLOOR**2 * left, 1e-4 * losses[0]) / fit.count
-            wanted = max(variance, floor) * max(self.freedom - len(self.indices), 1) / rough
+            self.prior = rough / max(self.freedom - len(self.indices), 1)
+            wanted = max(variance, floor) / self.prior
             # Exact data need be met no more closely than this, and their misfit falls with the weight.
             least = max(LEAST_SMOOTHING, best.smoothing * min(1, MET * tol / math.sqrt(misfit)))
             self.is_exact = not stated and (variance < floor or wanted < least)
@@ -169,6 +171,7 @@ class Inversion:
         spare = max(fit.count - self.freedom, 1e-9) / fit.count
         stated = any(series.noise for series in fit.problem.data)
         variance = fit.level**2 / fit.count if stated else shares.sum() / (spare * fit.count)
+        variance = max(variance, self.is_exact * self.prior * self.best.smoothing)  # exact data still leave fields open
         covariance = self.best.covariance(self.indices).reshape(count, count)
         spreads = np.sqrt(np.abs(covariance.diagonal()))
         scale = self.training.scales.scale[[own.index for own in fit.problem.constants]]

@@ -83,7 +83,7 @@ def find_landmarks(problem: Problem) -> Landmarks:
                             switches[Switch(axes[0], position, kind == "jump", place.is_interior)] = None
                 elif kind == "jump" and place.is_interior and arrived.any():
                     curves[level] = axes, patch.map(unit[arrived])[0]
-                if kind != "kink" and not (kind == "pole" and arrived.any()):
+                if not (kind == "pole" and arrived.any()):
                     peaks += _peaks(known, level, patch, axes, unit[arrived] if arrived.any() else unit, rng)
     return Landmarks(peaks, list(switches), list(curves.values()))
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pinnate.fields import Field
+from pinnate.networks import Soak
 from pinnate.solver.best_fit import WEIGHTS
 from pinnate.solver.continuation import STRENGTHS, weakened
 from pinnate.solver.correction import Measurement
@@ -124,7 +125,12 @@ class Search:
             return True
         if features := suspected_features(problem, scales, training.switches, *found.leftover):
             where = [
-                ", ".join(f"{problem.coordinates[a].name} = {at:g}" for a, (at, _) in f.core.items()) for f in features
+                ", ".join(
+                    f"{problem.coordinates[a].name} = {at:g}"
+                    for a, (at, _) in f.core.items()
+                    if not isinstance(f, Soak) or a == f.time
+                )
+                for f in features
             ]
             self._restart(
                 replace(scales, features=scales.features + features),

@@ -8,11 +8,12 @@ import numpy as np
 
 from pinnate.fields import Logarithm
 from pinnate.language import Formula
-from pinnate.networks import Corner, Decay, Feature, Onset, Ramp, Rim, Spot
+from pinnate.networks import Corner, Decay, Feature, Onset, Ramp, Rim, Soak, Spot
 from pinnate.problem import Problem
 from pinnate.residuals import Points
 from pinnate.solver.landmarks import FEW_BENDS, NARROW, Landmarks, Peak, Switch
 from pinnate.solver.scales import Scales
+from pinnate.solver.soaks import quadric_through, shore_of, soaks
 
 THIN = 40  # a layer this many times thinner than the domain gets its own input
 NEAR = 0.05  # of each axis: the neighbourhood of a suspected point
@@ -38,7 +39,7 @@ def suspected_features(
     problem: Problem, scales: Scales, switches: Sequence[Switch], x: np.ndarray, loss: np.ndarray
 ) -> tuple[Feature, ...]:
     """New features for the edges and switches around which the `loss` at the points `x` gathers."""
-    coordinates, found = problem.coordinates, []
+    coordinates, found = problem.coordinates, list(_soaks(problem, scales, x, loss))
     if len(coordinates) > 4:
         return ()
     marks = [{c.low, *([] if c.periodic else [c.high])} for c in coordinates]
@@ -56,7 +57,7 @@ def suspected_features(
         return (np.minimum(away, 1 - away) if coordinates[axis].periodic else away) < NEAR
 
     for a, b in itertools.combinations(range(len(coordinates)), 2):
-        if coordinates[a].is_parameter or coordinates[b].is_parameter:
+        if coordinates[a].is_parameter or coordinates[b].is_parameter or problem.domain.shape:
             continue
         for at in itertools.product(sorted(marks[a]), sorted(marks[b])):
             if (share := loss @ (near(a, at[0]) & near(b, at[1])) / loss.sum()) > GUILTY:
@@ -85,7 +86,8 @@ def cores(problem: Problem, features: Sequence[Feature]) -> list[Peak]:
     for feature in features:
         x = np.zeros((1, len(problem.coordinates)))
         x[0, list(feature.core)] = [position for position, _ in feature.core.values()]
-        peaks.append(Peak(x, {axis: width for axis, (_, width) in feature.core.items()}))
+        widths = {axis: width for axis, (_, width) in feature.core.items()}
+        peaks.append(shore_of(problem, feature) if isinstance(feature, Soak) else Peak(x, widths))
     # Where two layers cross, the solution is sharp in both directions at once.
     layers = [peak for peak, feature in zip(peaks, features, strict=True) if isinstance(feature, Decay)]
     crossing = [(a, b) for a, b in itertools.combinations(layers, 2) if a.widths.keys() != b.widths.keys()]
@@ -96,6 +98,8 @@ def _distinct(features: Sequence[Feature]) -> tuple[Feature, ...]:
     """Without those that repeat an earlier one's place and, to a factor of three, its size."""
 
     def alike(a: Feature, b: Feature) -> bool:
+        if isinstance(a, Soak) and isinstance(b, Soak):  # two pieces of the boundary may lie on one surface
+            return np.allclose(a.form, b.form, rtol=0, atol=1e-6 * np.abs(a.form).max())
         if type(a) is not type(b) or isinstance(a, Ramp | Rim) or a.core.keys() != b.core.keys():
             return False
         slack = 2 if isinstance(a, Spot) else 1e-6
@@ -203,21 +207,29 @@ def _rims(problem: Problem, axes: list[int], x: np.ndarray) -> Iterator[Feature]
         return
     inside = np.random.default_rng(0).uniform([c.low for c in along], [c.high for c in along], (2000, len(axes)))
     on, around = (np.insert((own - centre) / sizes, 0, 1, axis=1) for own in (x, np.vstack([inside, centre])))
-    for rows in (1, len(axes) + 1):
-        i, j = np.triu_indices(rows, m=len(axes) + 1)
-        _, strengths, directions = np.linalg.svd(on[:, i] * on[:, j])
-        if strengths[-1] < 1e-9 * strengths[0]:
-            form = np.zeros((len(axes) + 1,) * 2)
-            form[i, j] = directions[-1]
-            level = np.einsum("ni,ij,nj->n", around, form, around)
-            side = 1 if np.median(level) < 0 else -1  # the ramp rises on the smaller side
-            reads = [read for e in problem.equations if e.place.is_interior for read in e.formula.reads]
-            order = max(sum(read.orders[axis] for axis in axes) for read in reads)
-            form *= side / max((side * level).max(), 1e-3)
-            yield Rim(
-                tuple(axes), tuple(centre.tolist()), tuple(sizes.tolist()), tuple(map(tuple, form.tolist())), order
+    if (form := quadric_through(on)) is not None:
+        level = np.einsum("ni,ij,nj->n", around, form, around)
+        side = 1 if np.median(level) < 0 else -1  # the ramp rises on the smaller side
+        reads = [read for e in problem.equations if e.place.is_interior for read in e.formula.reads]
+        order = max(sum(read.orders[axis] for axis in axes) for read in reads)
+        form *= side / max((side * level).max(), 1e-3)
+        yield Rim(tuple(axes), tuple(centre.tolist()), tuple(sizes.tolist()), tuple(map(tuple, form.tolist())), order)
+
+
+def _soaks(problem: Problem, scales: Scales, x: np.ndarray, loss: np.ndarray) -> Iterator[tuple[float, Feature]]:
+    """For the surfaces of a shape near which the loss gathers at the start of time, with their shares of it."""
+    time = next((axis for axis, c in enumerate(problem.coordinates) if c.is_time and not c.periodic), None)
+    space = [axis for axis, c in enumerate(problem.coordinates) if c.is_space and not c.periodic]
+    for terms in operators(problem, scales, {}, 0.0) if time is not None and problem.domain.shape else ():
+        if time is not None and _order(terms, time) == 1 and all(_order(terms, axis) == 2 for axis in space):
+            early = x[:, time] < problem.coordinates[time].low + NEAR * problem.coordinates[time].length
+            made = list(soaks(problem, time, abs(terms[space[0], 2] / terms[time, 1])))
+            shares = [loss @ (early & (own.depths(x) * own.depth < 4 * NEAR * own.size)) / loss.sum() for own in made]
+            yield from (
+                (share, own)
+                for share, own in zip(shares, made, strict=True)
+                if share > GUILTY / len(made) and sum(shares) > 3 * GUILTY
             )
-            return
 
 
 def _onsets(problem: Problem, scales: Scales, position: dict[int, float]) -> Iterator[Feature]:
