@@ -81,7 +81,7 @@ def flow(seed: int) -> None:
         find={"nu": 1},
         data={"x": x, "y": y, "t": t, **measured},
     )
-    solution = attempt(problem, tol=1e-2, seed=seed, time_limit=LIMIT, observers=OBSERVERS)
+    solution = attempt(problem, tol=1e-2, seed=seed, time_limit=600)
     errors = ", ".join(
         f"{name} {error(solution.evaluate(name, x=x, y=y, t=t), own):.1e}" for name, own in exact.items()
     )
@@ -118,20 +118,19 @@ def family(seed: int) -> None:
 
 
 def rows(seed: int) -> None:
-    for count in ROWS:
+    for count in (10_000, 100_000, 1_000_000):
         rng = np.random.default_rng(seed)
         at = rng.random((2, count))
         values = cooled(at, 0.2) + 0.02 * rng.standard_normal(count)
-        solution = attempt(cooling(*at, values, 0.02), seed=seed, observers=OBSERVERS)
+        solution = attempt(cooling(*at, values, 0.02), seed=seed)
         steps = [record["seconds"] for record in solution.history if "loss" in record]
         best, peak = curve_fit(cooled, at, values, [0.2])[0][0], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         print(
-            f"{count:9,} rows: {solution.status} in {solution.seconds:.0f} s, {np.median(np.diff(steps)):.3f} s a step, "
-            f"{peak / 2**20:.1f} GB; off least squares by {abs(solution.found['D'] / best - 1):.1e}"
+            f"{count:9,} rows: {solution.status} in {solution.seconds:.0f} s, {np.median(np.diff(steps)):.3f} s a step,"
+            f" {peak / 2**20:.1f} GB; off least squares by {abs(solution.found['D'] / best - 1):.1e}"
         )
 
 
-LIMIT, OBSERVERS, ROWS = 600, [], (10_000, 100_000, 1_000_000)
 CHECKS = {check.__name__: check for check in (coverage, flow, family, rows)}
 
 if __name__ == "__main__":

@@ -7,14 +7,14 @@ import pytest
 
 from pinnate import Problem, ProblemError
 
-WALL = dict(
-    unknowns=["T"],
-    equations=["div(k*grad(T)) = 0", "T = x on boundary"],
-    domain={"x": [0, 1], "y": [0, 1]},
-    define={"k": 1},
-    regions={"core": {"inside": "disk(0.5, 0.5, 0.2)", "k": 5}},
-)
-DECAY = dict(unknowns=["u"], equations=["u_t = -k*u", "u = 1 on t = 0"], domain={"t": [0, 1]}, find={"k": 1})
+WALL = {
+    "unknowns": ["T"],
+    "equations": ["div(k*grad(T)) = 0", "T = x on boundary"],
+    "domain": {"x": [0, 1], "y": [0, 1]},
+    "define": {"k": 1},
+    "regions": {"core": {"inside": "disk(0.5, 0.5, 0.2)", "k": 5}},
+}
+DECAY = {"unknowns": ["u"], "equations": ["u_t = -k*u", "u = 1 on t = 0"], "domain": {"t": [0, 1]}, "find": {"k": 1}}
 DATA = {"t": [0.1, 0.5, 0.9], "u": [0.9, 0.6, 0.4]}
 
 

@@ -9,7 +9,7 @@ import pinnate
 from tests.solving import attempt
 
 TIMES = np.linspace(0.1, 2, 30)
-DECAY = dict(unknowns=["u"], equations=["u_t = -k*u", "u = a on t = 0"], domain={"t": [0, 2]})
+DECAY = {"unknowns": ["u"], "equations": ["u_t = -k*u", "u = a on t = 0"], "domain": {"t": [0, 2]}}
 
 
 def decay(t, a, k):
@@ -30,9 +30,14 @@ def oscillator():
     t = np.linspace(0, 10, 80)
     data = {"t": t, "u": noisy(np.exp(-0.2 * t) * (np.cos(4 * t) + 0.05 * np.sin(4 * t)), 0.01)}
     equations = ["m*u_tt + c*u_t + k*u = 0", "u = 1 on t = 0", "u_t = 0 on t = 0"]
-    return dict(
-        unknowns=["u"], equations=equations, domain={"t": [0, 10]}, define={"m": 500}, find={"c": 1, "k": 1}, data=data
-    )
+    return {
+        "unknowns": ["u"],
+        "equations": equations,
+        "domain": {"t": [0, 10]},
+        "define": {"m": 500},
+        "find": {"c": 1, "k": 1},
+        "data": data,
+    }
 
 
 def epidemic():
@@ -46,13 +51,13 @@ def epidemic():
         atol=1e-11,
     )
     equations = ["S_t = -b*S*I", "I_t = b*S*I - g*I", "[S, I] = [990, 10] on t = 0"]
-    return dict(
-        unknowns=["S", "I"],
-        equations=equations,
-        domain={"t": [0, 60]},
-        find={"b": 1, "g": 1},
-        data={"t": t, "I": flows.y[1]},
-    )
+    return {
+        "unknowns": ["S", "I"],
+        "equations": equations,
+        "domain": {"t": [0, 60]},
+        "find": {"b": 1, "g": 1},
+        "data": {"t": t, "I": flows.y[1]},
+    }
 
 
 def sensor():
@@ -60,21 +65,25 @@ def sensor():
     wave = np.exp(-(np.pi**2) * 1e-6 * t / 0.04**2)
     data = {"t": t, "T(x=0.01)": 300 + 20 * np.sin(np.pi / 4) * wave, "k*T_x(x=0)": 2 * 20 * np.pi / 0.04 * wave}
     equations = ["C*T_t = k*T_xx", "T = 300 + 20*sin(pi*x/0.04) on t = 0", "T = 300 on boundary"]
-    return dict(
-        unknowns=["T"], equations=equations, domain={"x": [0, 0.04], "t": [0, 200]}, find={"k": 100, "C": 1}, data=data
-    )
+    return {
+        "unknowns": ["T"],
+        "equations": equations,
+        "domain": {"x": [0, 0.04], "t": [0, 200]},
+        "find": {"k": 100, "C": 1},
+        "data": data,
+    }
 
 
 def source(noise):
     x = np.linspace(0.02, 0.98, 60)
     values = np.sin(np.pi * x) + 0.2 * np.sin(2 * np.pi * x)
-    return dict(
-        unknowns=["u", "f"],
-        equations=["-u_xx = f", "u = 0 on boundary"],
-        domain={"x": [0, 1]},
-        data={"x": x, "u": noisy(values, noise)},
-        exact={"f": "pi^2*(sin(pi*x) + 0.8*sin(2*pi*x))"},
-    )
+    return {
+        "unknowns": ["u", "f"],
+        "equations": ["-u_xx = f", "u = 0 on boundary"],
+        "domain": {"x": [0, 1]},
+        "data": {"x": x, "u": noisy(values, noise)},
+        "exact": {"f": "pi^2*(sin(pi*x) + 0.8*sin(2*pi*x))"},
+    }
 
 
 PROBLEMS = {

@@ -8,8 +8,8 @@ from pinnate.cli import main
 from pinnate.solver import checkpoints
 from tests.solving import attempt, notes, true_error
 
-BRATU = dict(unknowns=["u"], equations=["u_xx = 2*u^3", "u = 1/(x + 0.2) on boundary"], domain={"x": [0, 1]})
-FIT = dict(unknowns=["u"], equations=["u_t = -k*u", "u = 1 on t = 0"], domain={"t": [0, 1]}, find={"k": 1})
+BRATU = {"unknowns": ["u"], "equations": ["u_xx = 2*u^3", "u = 1/(x + 0.2) on boundary"], "domain": {"x": [0, 1]}}
+FIT = {"unknowns": ["u"], "equations": ["u_t = -k*u", "u = 1 on t = 0"], "domain": {"t": [0, 1]}, "find": {"k": 1}}
 TOML = 'unknowns = ["u"]\nequations = ["u_xx = 2*u^3", "u = 1/(x + 0.2) on boundary"]\n[domain]\nx = [0, 1]\n'
 
 

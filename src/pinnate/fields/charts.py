@@ -80,7 +80,6 @@ class Wedge(Chart):
     top: float  # the largest |w| in the domain
     shift: int = 0
     jumps: bool = False  # whether a stated value does, which takes functions of the angle alone
-    is_slit: bool = False  # if so, the cut ends at the other tip of a crack, and z^λ √(z + 1) stands for w^λ
 
     @cached_property
     def _terms(self) -> np.ndarray:
@@ -90,7 +89,6 @@ class Wedge(Chart):
         # Logarithms beside the first exponent make up for an error in it. Poles at the cut's end bridge a gap.
         roots += [(re, im, 1, 3.0) for re, im in self.exponents[:1]] + [(1.0, 0.0, 1, 0.2)]
         roots += [(1.0, 0.0, 0, 1.5)] * (self.top > 1)
-        roots = [(re, im, 0, 0.0) for re, im in self.exponents] if self.is_slit else roots
         waves = [(turn, 0, 0, part) for turn in range(1 - self.shift, own + 1) for part in (0, 1)]
         angular = dict.fromkeys([(0, 1 - self.shift, 0, 1), *waves] if self.jumps else [])
         terms: dict[tuple[float, ...], float] = {(0.0, 0.0, *key): 0.0 for key in angular}
@@ -109,11 +107,9 @@ class Wedge(Chart):
         (re, im, turns, logs, length), columns = self._complex_terms(count)
         radial, beyond = (composed(streams, log_series, own) for own in (z, add(z, streams.constant(1))))
         log = add(radial, scaled(beyond, -1), streams.constant(-math.log(self.top)))
-        powers = np.array([re + 1j * im, -self.shift - turns, turns, self.is_slit * (re + 0.5)])
-        triples = zip(log, radial, beyond, strict=True)
-        exponent = [
-            0 if is_number(b, 0) else np.concatenate([a, b, b.conjugate(), c], axis=1) @ powers for a, b, c in triples
-        ]
+        powers = np.array([re + 1j * im, -self.shift - turns, turns])
+        pairs = zip(log, radial, strict=True)
+        exponent = [0 if is_number(b, 0) else np.concatenate([a, b, b.conjugate()], axis=1) @ powers for a, b in pairs]
         jet = streams.multiply(composed(streams, exp_series, exponent), _monomials(streams, scaled(log, 0.5), logs))
         return _parts(_with_axial(streams, jet, axial, length), columns)
 

@@ -66,7 +66,7 @@ def _check_seams(problem: "Problem") -> None:
             if (unlike := domain.contains(ends[0]) != domain.contains(ends[1])).sum() > 2:
                 raise ProblemError(
                     f"`shape`: it differs at the two ends of the periodic `{c.name}`, as at "
-                    f"{point_text(domain, x[unlike.argmax()])}. A hole that crosses one end needs its copy at the other."
+                    f"{point_text(domain, x[unlike.argmax()])}. A hole that crosses one end needs a copy at the other."
                 )
 
 

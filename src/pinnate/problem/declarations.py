@@ -92,8 +92,8 @@ def _with_cuts(keys: Keys, partition: Partition, plain: Scope, in_one_piece: boo
             partition = partition.cut(place)
             scope = _in_zones(plain, keys, partition)
         elif may_jump and (parts := _parts(place, difference, bool(called & {"diff", "div"}), partition.domain)):
-            if partition is not (partition := partition.switched(parts)):
-                scope = _in_zones(plain, keys, partition)
+            before, partition = partition, partition.switched(parts)
+            scope = scope if partition is before else _in_zones(plain, keys, partition)
     return partition
 
 

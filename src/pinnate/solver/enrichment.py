@@ -20,6 +20,7 @@ MOST_CHARTS = 96
 FINEST = 1e-4  # of a corner's own size: how closely it is sampled
 SMALL_HOLE = 0.8  # of the farthest distance from its centre; a larger one is only a gentle curve
 SLIT = 0.01  # of the domain's size
+HALVES = tuple((k + 0.5, 0.0) for k in range(4))  # the exponents at the tip of a crack
 SAME = 1e-7  # of the domain's size
 
 
@@ -72,7 +73,7 @@ def _with_junctions(
         tip = site.tip_of(corner)
         if tip and all(math.dist(tip.position, other) > SAME * site.length for other in seen):
             seen.append(tip.position)
-            found += filter(None, [site.crack(tip, scales, pencil.turns)])
+            found += filter(None, [site.wedge(tip, site.sector(tip, scales), exponents=HALVES, turns=pencil.turns)])
         # With no formula for the exponents, several near them stand in, and more waves in the angle.
         roots = pencil.roots() if pencil.is_isotropic else [0.5, 0.62, 0.75, 0.88] if corner.angle > 1.5 else []
         turns = pencil.turns if pencil.is_isotropic else -2
@@ -166,7 +167,6 @@ class _Site:
         position, frame = self.centred(corner.position, corner.along), sector.frame / corner.reach
         z = (self._outline[:, self.axes] - position) @ frame
         plane, top = np.array([frame.real, frame.imag]), float(np.abs(z / (z + 1)).max())
-        top = float(np.abs(z).max()) if shared.get("is_slit") else top
         chart = Wedge(self.axes, position, self._frame(plane, corner.along), top=top, **shared)
         finest = FINEST ** (1 if chart.jumps or min(chart.exponents, default=(1, 0))[0] < 1 else 0.5)
         return Enrichment(chart, self.zone, self._peak(corner.position, corner.along, finest * corner.size))
@@ -192,15 +192,6 @@ class _Site:
         if corner.angle + other.angle < 2.9 * math.pi or reach < 3 * width:
             return None
         return Vertex(tuple(point.tolist()), 2 * math.pi, tuple(outward.tolist()), reach, width / FINEST)
-
-    def crack(self, tip: Vertex, scales: Scales, turns: int) -> Enrichment | None:
-        """Its cut runs out of the domain, or to the slit's other tip."""
-        tips = (own for corner in self.domain.corners if (own := self.tip_of(corner)))
-        spans = (np.subtract(own.position, tip.position) for own in tips if np.dot(own.outward, tip.outward) < -0.999)
-        ahead = [float(span @ tip.outward) for span in spans if span @ tip.outward > 0.999 * np.linalg.norm(span)]
-        is_slit = bool(ahead) and min(ahead) < 2.5 * tip.reach
-        tip, halves = replace(tip, reach=min(ahead)) if is_slit else tip, tuple((k + 0.5, 0.0) for k in range(4))
-        return self.wedge(tip, self.sector(tip, scales), exponents=halves, turns=turns, is_slit=is_slit)
 
     def _reach(self, point: np.ndarray, outward: np.ndarray) -> float:
         """Half of the way to where a ray meets the domain again."""

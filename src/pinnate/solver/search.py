@@ -117,7 +117,9 @@ class Search:
         if rung is None or not training.plan.automatic or not self.rounds:
             return False
         problem, scales, found = training.problem, training.scales, rung.measurement
-        if enrichments := suspected_enrichments(problem, scales, training.switches, *found.leftover):
+        # Singular functions solve the linear terms, which hold only very near a corner if the others are strong.
+        adrift = self.lost and not problem.linear and not problem.domain.shape
+        if enrichments := () if adrift else suspected_enrichments(problem, scales, training.switches, *found.leftover):
             points = dict.fromkeys(", ".join(f"{at:.4g}" for at in own.chart.position) for own in enrichments)
             training.note(f"The solution is singular at ({'), ('.join(points)}): going on, with functions for that.")
             training.enrich(enrichments)

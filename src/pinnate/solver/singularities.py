@@ -249,7 +249,7 @@ def _corners(problem: Problem, scales: Scales, position: dict[int, float], chang
     coordinates = problem.coordinates
     inward = {a: (at == coordinates[a].low) - (at == coordinates[a].high) for a, at in position.items()}
     along, across = sorted(position, key=lambda axis: abs(inward[axis]))
-    if not inward[across] or any(coordinates[axis].periodic for axis in position) or takes_enrichments(problem):
+    if not inward[across] or any(coordinates[axis].periodic for axis in position) or scales.enrichments:
         return
     for terms in operators(problem, scales, position, 0.02):
         if (order := _order(terms, along)) == _order(terms, across) >= 2:
