@@ -11,7 +11,7 @@ FORMATS = Path(__file__).parent / "formats"
 
 
 def test_there_is_a_file_of_every_format():
-    assert {path.stem for path in FORMATS.glob("*.pinn")} == {str(k + 1) for k in range(FORMAT_VERSION)}
+    assert {path.stem.split("-")[0] for path in FORMATS.glob("*.pinn")} == {str(k + 1) for k in range(FORMAT_VERSION)}
 
 
 def test_format_1():
@@ -28,3 +28,25 @@ def test_format_1():
     assert solution.error_estimate == {"u": 0.5, "w": np.inf}
     assert solution.history == [{"step": 0, "seconds": 0.5, "loss": 2.0, "losses": {"u_t = k*u_xx": 2.0}}]
     assert (solution.problem.title, solution.settings.tol) == ("Every kind of field", {"u": 1e-3})
+
+
+def test_format_2():
+    """A fit on a shape with a hole, a region and a table."""
+    solution = pinnate.load(FORMATS / "2.pinn")
+    values = {
+        "u": [0.38844819669298564, 0.764765233369595],
+        "k*u_x": [1.0780426475101423, 0.4093048424260087],
+        "q": [0.75, 0.35],
+    }
+    for expression, wanted in values.items():
+        np.testing.assert_allclose(solution.evaluate(expression, x=[0.5, 1.3], y=[0.6, 0.2]), wanted, rtol=1e-9)
+    assert (solution.found, solution.found_error) == ({"K": 3.17744191771884}, {"K": 0.8141932852109814})
+    assert solution.problem.data[0].values.tolist() == [0.26, 0.33, 0.39, 0.9]
+    assert np.isnan(solution.evaluate("u", x=1.5, y=0.5))
+
+
+def test_every_kind_of_field_in_format_2():
+    solution, at = pinnate.load(FORMATS / "2-kinds.pinn"), {"x": [0.3, 0.8], "y": [0.6, 0.2], "z": 0.4, "t": [0.1, 0.7]}
+    values = {"u": [-1.9400925461878409, -4.1214901156686565], "u_xx": [40.797737542081244, 83.24447615872337]}
+    for expression, wanted in values.items():
+        np.testing.assert_allclose(solution.evaluate(expression, **at), wanted, rtol=1e-10)
