@@ -64,9 +64,14 @@ def vortices(x: np.ndarray, y: np.ndarray, t: np.ndarray) -> dict[str, np.ndarra
 
 
 def flow(seed: int) -> None:
+    for count in (5_000, 20_000):
+        flow_from(count, seed)
+
+
+def flow_from(count: int, seed: int) -> None:
     """No initial or boundary condition: only velocities with 1% of noise, and the pressure at one point."""
     rng = np.random.default_rng(seed)
-    x, y, t = rng.uniform(0, [[3], [3], [2]], (3, 5000))
+    x, y, t = rng.uniform(0, [[3], [3], [2]], (3, count))
     exact = vortices(x, y, t)
     measured = {name: exact[name] + 0.01 * exact[name].std() * rng.standard_normal(len(x)) for name in "uv"}
     problem = pinnate.Problem(
@@ -85,7 +90,7 @@ def flow(seed: int) -> None:
     errors = ", ".join(
         f"{name} {error(solution.evaluate(name, x=x, y=y, t=t), own):.1e}" for name, own in exact.items()
     )
-    print(f"flow: {solution.status} in {solution.seconds:.0f} s; errors {errors}")
+    print(f"flow from {count:,} points: {solution.status} in {solution.seconds:.0f} s; errors {errors}")
     print(
         f"    viscosity {solution.found['nu']:.5f} ± {solution.found_error['nu']:.5f}, for 0.1\n    {solution.message}"
     )
