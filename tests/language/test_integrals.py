@@ -61,6 +61,10 @@ def test_the_derivative_of_an_integral():
     )
 
 
+def test_a_fast_oscillation_gets_the_nodes_that_it_needs():
+    assert value("integral(cos(1500*s), s, 0, 1)", {"x": [0, 1]}) == pytest.approx(np.sin(1500) / 1500)
+
+
 def test_a_rough_integrand_gets_a_warning():
     with pytest.warns(UserWarning, match="uncertain by about"):
         value("integral(where(sin(40*s^2) > 0.3, 1, 0), s, 0, 1)", {"x": [0, 1]})

@@ -103,10 +103,8 @@ def _series(entry: DataEntry, table: Table, scope: Scope, domain: Domain) -> Ite
                 raise table.error(rows[inside.argmax()], key, "this has a normal, so its point must be on the boundary")
             if (outside := reads_outside(domain, formula, x[:4096], None if normal is None else normal[:4096])).any():
                 raise table.error(rows[outside.argmax()], key, "this takes an unknown at a point outside the domain")
-            blanks = len(table.rows) - len(rows)
-            yield Series(
-                key, formula, x, normal, table.columns[key][rows], noises[key], table.path, blanks, table.ignored
-            )
+            blanks, file = len(table.rows) - len(rows), entry.source.saved["file"]
+            yield Series(key, formula, x, normal, table.columns[key][rows], noises[key], file, blanks, table.ignored)
 
 
 def _noises(entry: DataEntry, table: Table, measured: list[str]) -> dict[str, float | None]:

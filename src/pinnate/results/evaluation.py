@@ -16,6 +16,7 @@ from pinnate.language import Formula, algebra
 from pinnate.language.calculus import replace
 from pinnate.language.lookup import Lookup
 from pinnate.language.nodes import Node, axes_in, coordinate, intern, truth, walk
+from pinnate.language.quadrature import Line, Panels
 from pinnate.language.source import did_you_mean
 from pinnate.problem import Problem
 from pinnate.problem.values import reads_outside
@@ -26,6 +27,7 @@ INTEGRALS_BLOCK = 256
 CHUNK = 400_000, 192, 8192  # numbers in one layer's jets, then the fewest points and the most
 MOST_THREADS = 4  # a good part of the work holds the interpreter, so more would only wait for it
 NODES = 24, 36, 54, 81, 120, 180  # tried in turn for integrals, of which the first three in three dimensions
+LINE_NODES = 400, 900, 2000  # then these, while an integral along one axis is in doubt
 SETTLED, DOUBTFUL = 1e-9, 2e-4  # changes from one rule to the next
 
 
@@ -127,21 +129,27 @@ class _Plan:
     def settled(self, domain: Domain, field: Field, points: Points) -> tuple[np.ndarray, int]:
         """Integrals take ever finer rules, until two agree. Gives the values, and the nodes of the last rule."""
         values, nodes = self._reader(NODES[0]).evaluate(field, points), NODES[0]
-        most = 3 if sum(c.is_space for c in domain.coordinates) > 2 else None
         if not self.has_integrals:
             return values, nodes
-        for nodes in NODES[1:most]:
+        most = 3 if sum(c.is_space for c in domain.coordinates) > 2 else len(NODES)
+        doubt = 0.0
+        for nodes in NODES[1:most] + LINE_NODES * self._is_along_lines:
             earlier, values = values, self._reader(nodes).evaluate(field, points)
-            if not (np.abs(values - earlier) > SETTLED * np.abs(values[np.isfinite(values)]).max(initial=0)).any():
-                break
-        else:
-            change = np.nan_to_num(np.abs(values - earlier)).max(initial=0)
+            doubt, size = (np.nan_to_num(np.abs(own), posinf=0).max(initial=0) for own in (values - earlier, values))
+            if doubt <= (SETTLED if nodes < NODES[most - 1] else DOUBTFUL) * size:
+                return values, nodes
             # An integral that cancels to nothing changes by as much as it is.
-            gross = np.nan_to_num(self._gross.evaluate(field, points)).max(initial=0)
-            if change > max(DOUBTFUL * np.abs(np.nan_to_num(values)).max(initial=0), 1e-6 * gross):
-                message = f"An integral is uncertain by about {change:.1e}: its integrand is rough, or it diverges."
-                warnings.warn(message, stacklevel=2)
+            if nodes >= NODES[most - 1] and doubt <= 1e-6 * np.nanmax(self._gross.evaluate(field, points), initial=0):
+                return values, nodes
+        message = f"An integral is uncertain by about {doubt:.1e}: its integrand is rough, or it diverges."
+        warnings.warn(message, stacklevel=2)
         return values, nodes
+
+    @cached_property
+    def _is_along_lines(self) -> bool:
+        """Whether each integral is along one axis, with no singular end, so that many more nodes cost little."""
+        variables = (node.payload for node in walk(self.nodes) if node.op == "variable")
+        return all((isinstance(own.rule, Panels) or own.rule == Line(False)) and not own.height for own in variables)
 
     @cached_property
     def _gross(self) -> Reader:
