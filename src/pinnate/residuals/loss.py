@@ -99,12 +99,13 @@ class _Span:
 
 
 class _Shelf:
-    """Prepared chunks, within one budget for all shelves."""
+    """What has been prepared for each span, within one budget for all shelves."""
 
     used = 0
 
     def __init__(self) -> None:
         self.chunks: dict[_Span, Chunk] = {}
+        self.bases: dict[_Span, list[Array]] = {}
         self._sizes: list[int] = []
         weakref.finalize(self, _Shelf._release, self._sizes)
 
@@ -113,6 +114,10 @@ class _Shelf:
             _Shelf.used += size
             self._sizes.append(size)
             self.chunks[span] = chunk
+        elif span not in self.bases and _Shelf.used + (size := bytes_in(chunk.prepared.base)) <= 1.1 * HELD_BYTES:
+            _Shelf.used += size  # the fixed part's jets are small, and take most of the time
+            self._sizes.append(size)
+            self.bases[span] = chunk.prepared.base
 
     @staticmethod
     def _release(sizes: list[int]) -> None:
@@ -147,9 +152,15 @@ class Residuals:
             loss, index = self.loss, np.minimum(span.points.start + np.arange(span.size), span.points.stop - 1)
             reader, points = loss.kernels[span.place].reader, self.samples[span.place].points[index]
             factors = _padded(self._factors[span.place][:, span.points], span)
-            chunk = Chunk(reader.prepare(points, loss.field, self._base), factors)
+            base = self._shelf.bases.get(span)
+            prepared = reader.prepare(points, loss.field, None if base else self._base)
+            chunk = Chunk(prepared._replace(base=base or prepared.base), factors)
             self._shelf.offer(span, chunk := cast(chunk, loss.dtype, loss.compiled, span.device))
         return chunk
+
+    def forget(self) -> None:
+        """Leave the room that the prepared chunks take to others."""
+        self._shelf = _Shelf()
 
     def _each(
         self, call: Callable[[_Span, Kernels, Array], Any], weights: np.ndarray, group: Group, at_once: float = math.inf

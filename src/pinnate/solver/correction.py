@@ -104,6 +104,8 @@ def measure(
     if (solved := method.solve(min(targets.tol.values()))) is None:
         return None
     newton, fit = solved
+    if inverse is None:
+        fitted.forget()
     held_out = residuals(nodes + nodes // 3 + 1)  # another rule too, so that the error of its integrals shows
     first, left = (Iterate(weights, held_out.residual(weights)) for weights in (zero, fit.weights))
     if max(first.loss, left.loss) == math.inf:
