@@ -125,8 +125,11 @@ class Training:
 
     @property
     def leans_on_shape(self) -> bool:
-        """Whether the problem is linear and steady, on a shape whose own functions may do most of the work."""
-        return bool(self.shores) and self.problem.linear
+        """Whether the problem is linear and steady, on a plane shape whose own functions may do most of the work.
+
+        In space it takes so many of them that training costs less.
+        """
+        return bool(self.shores) and self.problem.linear and len(self.problem.coordinates) == 2
 
     def note(self, text: str) -> None:
         for observer in self.observers:
