@@ -21,6 +21,7 @@ from pinnate.residuals.sampling import Sample
 
 HELD_BYTES = 768 << 20  # of prepared chunks, in the whole process. Others are prepared again each time.
 ROWS_UNDER_WAY = 1 << 26  # numbers of the Jacobian that the threads may hold between them
+NUMPY_THREADS = 4  # more only wait for the interpreter, and slow the others
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +169,7 @@ class Residuals:
         loss, spans = self.loss, self._spans[group.index :: group.count]
         own = {device: cast(weights, loss.dtype, loss.compiled, device) for device in loss.devices}
         calls = [partial(call, span, loss.kernels[span.place].kernels, own[span.device]) for span in spans]
-        return zip(spans, run_each(calls, at_once), strict=True)
+        return zip(spans, run_each(calls, at_once if loss.compiled else min(at_once, NUMPY_THREADS)), strict=True)
 
     def residual(self, weights: np.ndarray) -> np.ndarray:
         group, residual = current_group(), np.zeros(self.rows, self.loss.dtype)

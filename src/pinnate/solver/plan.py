@@ -74,7 +74,8 @@ def make_plan(problem: Problem, settings: Settings) -> Plan:
         for name in table:
             _require_known(key, name, dict.fromkeys([*KINDS, *(n for e in problem.equations for n in _own_names(e))]))
     depth, width = _size(problem)
-    width = round(width * (GPU_SIZES if settings.device == "gpu" else HOST_SIZES).first_width)
+    sizes = GPU_SIZES if settings.device == "gpu" else HOST_SIZES
+    depth, width = depth + sizes.more_depth, round(width * sizes.first_width)
     plan = Plan(
         network=settings.network,
         depth=settings.depth or depth,
