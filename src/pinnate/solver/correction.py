@@ -22,7 +22,7 @@ from pinnate.solver.gain import NUDGE, Mass, Mode, weakest_mode
 from pinnate.solver.inversion import Inversion, Report
 from pinnate.solver.scales import Scales, with_rule
 from pinnate.solver.targets import Targets, norm
-from pinnate.solver.training import Training, dense_work
+from pinnate.solver.training import COMPILE_ABOVE, Training, dense_work
 
 GRADING = 0.98  # polynomials need points as dense near the faces as their own roots are
 NORM_POINTS = 2000
@@ -90,11 +90,13 @@ def measure(
     """
     problem, scales, zero = training.problem, training.scales, basis.weights
     counts, nodes = point_counts(problem, int(rows / interior_equations(problem))), _nodes_for(problem, basis, fineness)
-    hardware = training.plan.hardware_for_one(training.work, dense_work(int(rows), len(zero)))
+    ahead = dense_work(int(rows), len(zero))
+    hardware = training.plan.hardware_for_one(training.work, ahead)
+    compiled = bool(hardware.devices) and ahead > COMPILE_ABOVE
 
     def residuals(nodes: int) -> Residuals:
         own = [replace(term, formula=with_rule(term.formula, nodes)) for term in terms]
-        return Loss(own, basis, hardware=hardware).on(
+        return Loss(own, basis, compiled, hardware=hardware).on(
             draw_all(problem, counts, rng, GRADING, focus, training.landmarks), field
         )
 

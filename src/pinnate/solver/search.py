@@ -61,7 +61,7 @@ class Search:
             self._replan()
         started, step, work = clock.seconds, training.step, training.work
         second_order = all(stage.optimizer == "gauss-newton" for stage in training.plan.stages)
-        steps = self._steps * (1 if second_order else FIRST_ORDER_STEPS * (1 + self.rounds))
+        steps = self._steps * (training.sizes.round_length if second_order else FIRST_ORDER_STEPS * (1 + self.rounds))
         # The last round leaves time to measure what it has gained.
         start, self._start = self._start, None
         if start is None:
@@ -165,6 +165,9 @@ class Search:
         linear = training.problem.linear
         if plan.automatic and not linear and self.lost >= 2 and self._continued < 2 and not training.problem.guess:
             self._continue()
+        elif plan.may_widen and not training.finished and len(training.field.weights) < training.sizes.fewest_weights:
+            training.widen(training.sizes.widening)
+            training.note(f"The GPU takes more: going on with a network of {plan.depth} × {training.plan.width}.")
         elif plan.free and (training.finished or self.idle > 5):
             self._restarts += 1
             self._restart(training.scales, "Progress has stopped: starting again from other weights.")
