@@ -113,9 +113,8 @@ class Ladder:
         # A steep fall means that the error is smooth, and then each further rung gains as much again.
         steep = found.fall < (0.3 if rung.corrections else 0.05 if self.training.problem.linear else 0.01)
         # On a shape the singular functions and the poles do what a network would take very long to.
-        steep |= (
-            bool(self.training.shores) and found.smooth and found.fall < (0.7 if self.training.problem.linear else 0.3)
-        )
+        nearly_linear = self.training.problem.linear or rung.corrections > 0
+        steep |= bool(self.training.shores) and found.smooth and found.fall < (0.7 if nearly_linear else 0.3)
         # A correction towards the data need not lower the equations' residual, and its weights may still be moving.
         if found.report and rung.corrections < 8 and (ahead < 0.2 * rung.shortfall or not found.report.settled):
             return True
