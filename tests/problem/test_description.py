@@ -1,6 +1,7 @@
 import pytest
 
 from pinnate import Problem
+from pinnate.problem.description import bare_boundary
 
 ROD, SQUARE = {"x": [0, 1]}, {"x": [0, 1], "y": [0, 1]}
 CASES = {
@@ -32,3 +33,12 @@ def test_conditions_on_each_face(name):
     domain, equations, expected = CASES[name]
     text = Problem.from_dict({"unknowns": ["u"], "equations": equations, "domain": domain}).describe()
     assert sorted(line.strip() for line in text.split("Conditions on each face\n")[1].splitlines()) == sorted(expected)
+
+
+def test_a_bare_hole_is_named_only_if_the_equation_needs_a_condition_there():
+    keys = {"unknowns": ["u"], "shape": "disk(0, 0, 2) - hole", "define": {"hole": "disk(0, 0, 1)"}}
+    assert "radius 1 about" in bare_boundary(
+        Problem(equations=["lap(u) = 0", "u = x on boundary and not hole"], **keys)
+    )
+    assert not bare_boundary(Problem(equations=["lap(u) = 0", "u = x on boundary"], **keys))
+    assert not bare_boundary(Problem(equations=["x*u_x + y*u_y = 1", "u = x on hole"], **keys))

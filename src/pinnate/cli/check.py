@@ -28,6 +28,7 @@ def check(
                 _draw(pinnate.Problem.from_file(file, check=False), output, file)
                 tell(f"Saved {output}")
         raise
+    from pinnate.problem.description import bare_boundary
     from pinnate.solver.plan import make_plan
 
     try:
@@ -36,7 +37,7 @@ def check(
         raise ProblemError(f"{file}: {error}") from None
     if output:
         _draw(problem, output, file)
-    show(f"{problem.describe()}\n\nNo faults found." + f"\nSaved {output}" * bool(output))
+    show(f"{problem.describe()}\n\nNo faults found.{bare_boundary(problem)}" + f"\nSaved {output}" * bool(output))
 
 
 def _draw(problem: "pinnate.Problem", output: Path, file: Path) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 from typing import TYPE_CHECKING
 
 from pinnate.geometry import Coordinate, Domain, Place
@@ -48,6 +48,17 @@ def describe(problem: "Problem", scope: Scope, shape: str) -> str:
     }
     blocks = ["\n  ".join([heading, *lines]) for heading, lines in sections.items() if lines]
     return "\n\n".join([problem.title, *blocks] if problem.title else blocks)
+
+
+def bare_boundary(problem: "Problem") -> str:
+    """A sentence on a part of the boundary that has no condition, if the equations are of a kind that needs one."""
+    space = [c.is_space for c in problem.coordinates]
+    reads = (read for equation in problem.equations for read in equation.formula.reads)
+    if problem.data or all(sum(compress(read.orders, space)) < 2 for read in reads):
+        return ""
+    for words, _ in problem.domain.uncovered(places_by_line(problem.equations).values()):
+        return f" No condition holds on {words}, so the solution may not be determined."
+    return ""
 
 
 def implied(problem: "Problem") -> list[str]:

@@ -37,9 +37,8 @@ def open_constants(found: Measurement) -> list[str]:
 def not_identifiable(problem: Problem, names: list[str]) -> str:
     by, more = ("the data", "measurements of another kind") if problem.data else ("the equations", "a condition")
     if len(names) == 1:
-        return (
-            f"The constant {listed(names)} is undetermined: {by} do not depend on it. Give it a value, or add {more}."
-        )
+        why = "the data do not depend on it" if problem.data else "the equations can be met whatever it is"
+        return f"The constant {listed(names)} is undetermined: {why}. Give it a value, or add {more}."
     return (
         f"The constants {listed(names)} cannot be told apart: {by} fix only a combination of them. "
         f"Give one a value under [define], or add {more}."

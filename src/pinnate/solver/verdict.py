@@ -10,6 +10,7 @@ from pinnate.fields import Field
 from pinnate.hardware import ProcessLost
 from pinnate.language.source import shorten
 from pinnate.problem import Problem
+from pinnate.problem.description import bare_boundary
 from pinnate.residuals import draw
 from pinnate.solver.findings import not_identifiable, objection, open_constants, remarks
 from pinnate.solver.march import March
@@ -67,7 +68,8 @@ def verdict(search: Search, march: March | None, stop: BaseException | None) -> 
             return ending("completed", not_identifiable(training.problem, names))
         return ending("completed", _undetermined(training.problem, training.scales, open_mode.mode))
     status, cause, advice = _shortfall(search, marched=march is not None, timed_out=stop is not None)
-    return ending(status, f"{cause} {reached} {advice}")
+    bare = bare_boundary(training.problem) if max(errors.values()) > LOST else ""
+    return ending(status, f"{cause} {reached}{bare} {advice}")
 
 
 def _reached(errors: dict[str, float], tol: dict[str, float], converged: bool) -> str:
