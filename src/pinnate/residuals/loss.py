@@ -100,25 +100,29 @@ class _Span:
 
 
 class _Shelf:
-    """What has been prepared for each span, within one budget for all shelves."""
+    """What has been prepared for each span, while all the shelves together hold less than this one's `budget`."""
 
     used = 0
 
-    def __init__(self) -> None:
+    def __init__(self, budget: float) -> None:
+        self.budget = budget
         self.chunks: dict[_Span, Chunk] = {}
         self.bases: dict[_Span, list[Array]] = {}
         self._sizes: list[int] = []
         weakref.finalize(self, _Shelf._release, self._sizes)
 
     def offer(self, span: _Span, chunk: Chunk) -> None:
-        if _Shelf.used + (size := bytes_in(chunk)) <= HELD_BYTES:
-            _Shelf.used += size
-            self._sizes.append(size)
+        if self._takes(chunk, self.budget):
             self.chunks[span] = chunk
-        elif span not in self.bases and _Shelf.used + (size := bytes_in(chunk.prepared.base)) <= 1.1 * HELD_BYTES:
-            _Shelf.used += size  # the fixed part's jets are small, and take most of the time
-            self._sizes.append(size)
-            self.bases[span] = chunk.prepared.base
+        elif span not in self.bases and self._takes(chunk.prepared.base, 1.1 * self.budget):
+            self.bases[span] = chunk.prepared.base  # the fixed part's jets are small, and take most of the time
+
+    def _takes(self, arrays: Any, budget: float) -> bool:
+        if _Shelf.used + (size := bytes_in(arrays)) > budget:
+            return False
+        _Shelf.used += size
+        self._sizes.append(size)
+        return True
 
     @staticmethod
     def _release(sizes: list[int]) -> None:
@@ -135,7 +139,9 @@ class Residuals:
         self, loss: Loss, samples: Mapping[Place, Sample], factors: Mapping[Place, np.ndarray], base: Field | None
     ) -> None:
         self.loss, self.samples, self.hardware = loss, samples, loss.hardware
-        self._factors, self._base, self._shelf = factors, base, _Shelf()
+        # A large error solve goes over its points many times, and may keep three times as much as its matrices take.
+        ample = min(48 * len(loss.field.weights) ** 2, 4 * HOST.room) if base else 0
+        self._factors, self._base, self._shelf = factors, base, _Shelf(max(HELD_BYTES, ample))
         self._spans: list[_Span] = []
         self.rows, processes = 0, current_group().count
         for place, (terms, kernels) in loss.kernels.items():
@@ -161,7 +167,7 @@ class Residuals:
 
     def forget(self) -> None:
         """Leave the room that the prepared chunks take to others."""
-        self._shelf = _Shelf()
+        self._shelf = _Shelf(self._shelf.budget)
 
     def _each(
         self, call: Callable[[_Span, Kernels, Array], Any], weights: np.ndarray, group: Group, at_once: float = math.inf
