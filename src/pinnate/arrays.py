@@ -99,19 +99,22 @@ def _compiler_options() -> dict[str, Any]:
 
 
 def cast(arrays: Any, dtype: np.dtype, compiled: bool, device: Any = None) -> Any:
-    """Nested lists and tuples of arrays, in the precision and the library that a bound kernel takes."""
+    """Nested lists, tuples and dicts of arrays, in the precision and the library that a bound kernel takes."""
     if compiled:
         return put(cast(arrays, dtype, False), device)
     if isinstance(arrays, list | tuple):
         return getattr(arrays, "_make", type(arrays))([cast(item, dtype, False) for item in arrays])
-    if not np.issubdtype(arrays.dtype, np.inexact):
+    if isinstance(arrays, dict):
+        return {key: cast(item, dtype, False) for key, item in arrays.items()}
+    if isinstance(arrays, int | float) or arrays.dtype == dtype or arrays.dtype.kind not in "fc":
         return arrays
     with np.errstate(over="ignore"):
         return arrays.astype(np.result_type(dtype, 1j) if np.iscomplexobj(arrays) else dtype, copy=False)
 
 
 def bytes_in(arrays: Any) -> int:
-    return sum(map(bytes_in, arrays)) if isinstance(arrays, list | tuple) else arrays.nbytes
+    items = arrays.values() if isinstance(arrays, dict) else arrays
+    return sum(map(bytes_in, items)) if isinstance(arrays, list | tuple | dict) else getattr(arrays, "nbytes", 0)
 
 
 def sum_of_squares(vector: np.ndarray) -> float:

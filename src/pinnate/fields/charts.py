@@ -14,7 +14,7 @@ import numpy as np
 
 from pinnate.networks import Jet, Streams
 from pinnate.networks.features import TINY, composed, exp_series, log_series, power_series, scaled
-from pinnate.networks.jets import add, is_number
+from pinnate.networks.jets import NUMBERS, add
 
 MOST_FUNCTIONS = 600
 
@@ -109,7 +109,9 @@ class Wedge(Chart):
         log = add(radial, scaled(beyond, -1), streams.constant(-math.log(self.top)))
         powers = np.array([re + 1j * im, -self.shift - turns, turns])
         pairs = zip(log, radial, strict=True)
-        exponent = [0 if is_number(b, 0) else np.concatenate([a, b, b.conjugate()], axis=1) @ powers for a, b in pairs]
+        exponent = [
+            b if isinstance(b, NUMBERS) else np.concatenate([a, b, b.conjugate()], 1) @ powers for a, b in pairs
+        ]
         jet = streams.multiply(composed(streams, exp_series, exponent), _monomials(streams, scaled(log, 0.5), logs))
         return _parts(_with_axial(streams, jet, axial, length), columns)
 

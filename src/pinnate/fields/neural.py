@@ -95,19 +95,20 @@ class TangentField(Field):
         return list(split_weights(self.origin.network.layers, self.origin.weights))
 
     def prepare(self, x: np.ndarray, streams: Streams) -> Any:
-        q = points_last(self.origin.prepare(x, streams))
-        for layer, own in self._layers[: self.first]:
-            q, _ = layer.forward(np, own, q, streams, taped=False)
-        return q
+        """The tape of each layer that moves."""
+        q, tapes = points_last(self.origin.prepare(x, streams)), []
+        for index, (layer, own) in enumerate(self._layers):
+            q, tape = layer.forward(np, own, q, streams, taped=index >= self.first)
+            tapes.append(tape)
+        return tapes[self.first :]
 
     def jets(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> Array:
         return self.linearise(xp, weights, prepared, streams)[0]
 
     def linearise(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> tuple[Array, Pullback]:
-        q, dq, passes = prepared, [xp.zeros_like(entry) for entry in prepared], []
+        dq, passes = None, []
         moves = split_weights(self.origin.network.layers[self.first :], weights)
-        for (layer, own), (_, move) in zip(self._layers[self.first :], moves, strict=True):
-            q, tape = layer.forward(xp, own, q, streams, taped=True)
+        for (layer, own), (_, move), tape in zip(self._layers[self.first :], moves, prepared, strict=True):
             dq = layer.tangent(xp, own, tape, move, dq, streams)
             passes.append((layer, own, tape))
 

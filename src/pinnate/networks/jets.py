@@ -15,22 +15,23 @@ Orders: TypeAlias = tuple[int, ...]  # how often to differentiate by each coordi
 Jet: TypeAlias = list[Any]
 
 
-def is_number(entry: Any, value: float) -> bool:
-    return isinstance(entry, int | float) and entry == value
+NUMBERS = int, float
 
 
 def times(a: Any, b: Any) -> Any:
-    if is_number(a, 0) or is_number(b, 0):
-        return 0
-    return b if is_number(a, 1) else a if is_number(b, 1) else a * b
+    if isinstance(b, NUMBERS):
+        a, b = b, a
+    if isinstance(a, NUMBERS) and a in (0, 1):
+        return b if a else 0
+    return a * b
 
 
 def total(entries: Iterable[Any]) -> Any:
-    result: Any = 0
+    result = None
     for entry in entries:
-        if not is_number(entry, 0):
-            result = entry if is_number(result, 0) else result + entry
-    return result
+        if not isinstance(entry, NUMBERS) or entry:
+            result = entry if result is None else result + entry
+    return 0 if result is None else result
 
 
 def add(*jets: Jet) -> Jet:

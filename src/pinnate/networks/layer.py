@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from pinnate.arrays import Array, Library
-from pinnate.networks.jets import Jet, Streams, add, total
+from pinnate.networks.jets import NUMBERS, Jet, Streams, add, total
 from pinnate.networks.rules import Rule
 from pinnate.networks.taylor import Slopes, apply_rule
 
@@ -58,11 +58,13 @@ class Layer:
         jet, slopes = apply_rule(xp, self.rule, self.activation, streams, inputs, taped)
         return _filled(xp, jet, inputs[1][0]), (q if taped else [], slopes)
 
-    def tangent(self, xp: Library, weights: Array, tape: Tape, move: Array, dq: Jet, streams: Streams) -> Jet:
-        """The output's first-order change when the weights change by `move` and the input by `dq`."""
+    def tangent(self, xp: Library, weights: Array, tape: Tape, move: Array, dq: Jet | None, streams: Streams) -> Jet:
+        """The output's first-order change when the weights change by `move`, and the input by any `dq`."""
         q, slopes = tape
-        through_weights, through_input = self._pre_activations(move, q), self._pre_activations(weights, dq, False)
-        changes = [dq, *map(add, through_weights, through_input)]
+        moved = self._pre_activations(move, q)
+        if dq:
+            moved = list(map(add, moved, self._pre_activations(weights, dq, False)))
+        changes = [dq or streams.constant(0), *moved]
         change = add(*(streams.multiply(slope, changes[source]) for source, slope in slopes.items()))
         return _filled(xp, change, changes[1][0])
 
@@ -86,7 +88,7 @@ class Layer:
 
 def _filled(xp: Library, jet: Jet, like: Array) -> Jet:
     """A jet with its plain numbers filled out to the shape of `like`."""
-    return [xp.full_like(like, entry) if isinstance(entry, int | float) else entry for entry in jet]
+    return [xp.full_like(like, entry) if isinstance(entry, NUMBERS) else entry for entry in jet]
 
 
 def points_last(jets: Array) -> Jet:

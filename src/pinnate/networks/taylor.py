@@ -7,11 +7,12 @@ that of jets. Those slopes, which are jets too, are all that back-propagation an
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 from pinnate.arrays import Array, Library
 from pinnate.networks.jets import Jet, Streams, add, times, total
+from pinnate.networks.replay import Recorder, Replay
 from pinnate.networks.rules import Functions, Rule
 
 Slopes: TypeAlias = dict[int, Jet]  # by the input's position among the rule's arguments
@@ -22,6 +23,20 @@ def apply_rule(
     xp: Library, rule: Rule, activation: str, streams: Streams, inputs: Sequence[Jet], with_slopes: bool
 ) -> tuple[Jet, Slopes]:
     """The jet that `rule` puts out for the jets `(q, h, ...)`, and its slope for each input that it uses."""
+    replay, sources = _recorded(rule, activation, streams, len(inputs), with_slopes)
+    jet, *slopes = _split(replay(xp, [entry for jet in inputs for entry in jet]), streams)
+    return jet, dict(zip(sources, slopes, strict=True))
+
+
+def _split(entries: list[Any], streams: Streams) -> list[Jet]:
+    return [entries[start : start + len(streams)] for start in range(0, len(entries), len(streams))]
+
+
+@lru_cache(maxsize=256)
+def _recorded(rule: Rule, activation: str, streams: Streams, count: int, with_slopes: bool) -> tuple[Replay, list[int]]:
+    """The arithmetic for the jet and then for each slope, and the inputs that have one."""
+    xp: Library = Recorder(count * len(streams))
+    inputs = _split(xp.inputs, streams)
     layer = _Layer(streams, inputs, with_slopes, Streams.covering([(streams.order + with_slopes,)]))
     functions = Functions(
         tanh=lambda value: value.apply(partial(_tanh_series, xp)),
@@ -32,7 +47,7 @@ def apply_rule(
         _Series(layer, k, [jet[0], 1, *[0] * len(layer.line)][: len(layer.line)]) for k, jet in enumerate(inputs)
     ]
     output = rule(functions, *variables).mixed()
-    return output.jet, output.slopes
+    return xp.replay([entry for jet in (output.jet, *output.slopes.values()) for entry in jet]), list(output.slopes)
 
 
 def _tanh_series(xp: Library, h: Array, order: int) -> list[Any]:
