@@ -31,7 +31,5 @@ class LocalField(SpectralField):
         left = np.array([jet[own.index[orders]] for orders in spatial], like=x)
         left[np.delete(streams.orders, [*axes, *(modes.axis for modes in self.modes)], axis=1).any(axis=1)] = 0
         # Where another zone lies, the functions need not be finite, and must not spoil that zone's components.
-        return [
-            np.clip(np.nan_to_num(left, copy=False), -1e150, 1e150, out=left),
-            self._products(self._halves[1], x, streams),
-        ]
+        left = np.clip(left, -1e150, 1e150, out=left)
+        return [np.where(left == left, left, 0), self._products(self._halves[1], x, streams)]

@@ -49,16 +49,15 @@ class NetworkField(Field):
         outputs, pull = self.network.linearise(xp, weights, prepared, streams)
         return self._physical(outputs), lambda cotangent, per_point: pull(mix(cotangent, self.spread.T), per_point)
 
-    def widened(self, width: int, donor: np.ndarray) -> "NetworkField":
-        """The same function on a wider network. New neurons take their weights from `donor`, and feed no old one."""
-        network = replace(self.network, width=width)
-        weights = donor.copy()
-        for wide, narrow in zip(network.matrices(weights), self.network.matrices(self.weights), strict=True):
+    def inside(self, larger: "NetworkField") -> "NetworkField":
+        """The same function on a network with more neurons or inputs. Those keep their weights, and feed no old one."""
+        weights = larger.weights.copy()
+        for wide, narrow in zip(larger.network.matrices(weights), self.network.matrices(self.weights), strict=True):
             fan_in, fan_out = narrow.shape[1] - 1, narrow.shape[2]
             wide[:, :fan_in, :fan_out] = narrow[:, :-1]
             wide[:, fan_in:-1, :fan_out] = 0
             wide[:, -1, :fan_out] = narrow[:, -1]
-        return replace(self, network=network, weights=weights)
+        return larger.with_weights(weights)
 
     def tangent(self, most: int) -> "TangentField":
         """The tangent features of as many of the last layers as have `most` weights, and of the last one at least."""
@@ -125,4 +124,6 @@ class TangentField(Field):
 
 def mix(jets: Array, matrix: np.ndarray) -> Array:
     """`jets @ matrix` as one product, in the jets' precision."""
+    if len(matrix) == 1:
+        return jets * matrix[0].astype(jets.dtype)
     return (jets.reshape(-1, len(matrix)) @ matrix.astype(jets.dtype)).reshape(*jets.shape[:-1], -1)

@@ -42,10 +42,13 @@ def _chebyshev(unit: np.ndarray, count: int, order: int) -> np.ndarray:
     unit = np.clip(unit, -1.01, 1.01)  # a zone's field is also asked for far outside it, where this would overflow
     table = np.zeros((max(count, 2), order + 1, len(unit)), like=unit)
     table[0, 0], table[1, 0], table[1, 1:2] = 1, unit, 1
-    twice = 2 * unit
-    for k in range(2, count):
-        np.subtract(twice * table[k - 1], table[k - 2], out=table[k])
-        table[k, 1:] += 2 * table[k - 1, :-1]
+    known = 1
+    while more := min(known, len(table) - 1 - known):  # T(m + k) = 2 T(m) T(k) - T(m - k) doubles the table at once
+        twice, low = 2 * table[known], table[1 : more + 1]
+        block = twice[0] * low - table[known - more : known][::-1]
+        for j in range(1, order + 1):
+            block[:, j:] += twice[j] * low[:, :-j]
+        table[known + 1 : known + more + 1], known = block, known + more
     return np.ascontiguousarray(table[:count].transpose(1, 2, 0), like=unit)
 
 

@@ -165,6 +165,16 @@ class Residuals:
             self._shelf.offer(span, chunk := cast(chunk, loss.dtype, loss.compiled, span.device))
         return chunk
 
+    def reads(self, place: Place, weights: np.ndarray) -> Iterator[tuple[slice, list[list[np.ndarray]]]]:
+        """For each chunk of the place's points, the values of each formula's reads."""
+        loss, reader = self.loss, self.loss.kernels[place].reader
+        for span in (span for span in self._spans if span.place == place):
+            if loss.compiled or loss.dtype != float or span not in self._shelf.chunks:
+                prepared = reader.prepare(self.samples[place].points[span.points], loss.field, self._base)
+            else:
+                prepared = self._chunk(span).prepared
+            yield span.points, reader.reads(reader.jets(np, loss.field, weights, prepared), prepared)
+
     def forget(self) -> None:
         """Leave the room that the prepared chunks take to others."""
         self._shelf = _Shelf(self._shelf.budget)

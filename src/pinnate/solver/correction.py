@@ -171,7 +171,7 @@ def measure(
         gain=gain,
         undetermined=weakest.undetermined,
         mode=basis.with_weights(mode),
-        focus=focus_on(held_out, left.residual, corrected, scales),
+        focus=focus_on(held_out, left.residual, fit.weights, scales),
         work=1.5 * dense_work(fitted.rows, len(zero)),
         report=report,
     )

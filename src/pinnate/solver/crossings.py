@@ -10,7 +10,7 @@ from pinnate.language.integrals import peaks_of, switches_of
 from pinnate.language.nodes import Node, constant, walk
 from pinnate.residuals import Points, Reader, Residuals, Term
 
-MOST_LEVELS, LINES = 12, 8
+MOST_LEVELS, LINES, SECTIONS = 12, 8, 32
 OFFSETS = np.geomspace(1e-11, 3e-3, 50)  # of the domain: wider features are met by ordinary points
 
 
@@ -35,7 +35,7 @@ def _levels(root: Node) -> Iterator[Node]:
 
 
 def _sheet(term: Term, level: Reader, points: Points, field: Field, extent: np.ndarray) -> float:
-    """Along short lines across the zeros of a level, which are found by bisection between neighbouring points."""
+    """Along short lines across the zeros of a level, which are closed in on from neighbouring points."""
     (values,), lengths = level.evaluate(field, points), np.ptp(extent, axis=0)
     below, above = points[values < 0], points[values > 0]
     if not len(below) or not len(above):
@@ -43,13 +43,18 @@ def _sheet(term: Term, level: Reader, points: Points, field: Field, extent: np.n
     distances = np.linalg.norm((below.x[:, None] - above.x) / lengths, axis=2)
     nearest = np.argsort(distances.min(axis=1))[:LINES]
     start, spans = below[nearest], above.x[distances[nearest].argmin(axis=1)] - below.x[nearest]
-    shares = np.zeros(len(start))
-    for step in 0.5 ** np.arange(1.0, 36):
-        trial = Points(start.x + (shares + step)[:, None] * spans, start.normal)
-        shares += step * (level.evaluate(field, trial)[0] < 0)
+    shares, cuts = np.zeros(len(start)), np.arange(1, SECTIONS)
+    for step in float(SECTIONS) ** -np.arange(1, 8):
+        trials = _along(start, (shares[:, None] + step * cuts)[..., None] * spans[:, None], extent)
+        shares += step * (level.evaluate(field, trials)[0] < 0).reshape(len(start), -1).cumprod(axis=1).sum(axis=1)
     directions = spans / np.linalg.norm(spans / lengths, axis=1, keepdims=True)
-    x = (start.x + shares[:, None] * spans)[:, None] + np.append(-OFFSETS, OFFSETS)[:, None] * directions[:, None]
-    normal = None if start.normal is None else start.normal.repeat(2 * len(OFFSETS), axis=0)
-    lines = Points(np.clip(x.reshape(-1, x.shape[2]), *extent), normal)
+    moves = (shares[:, None] * spans)[:, None] + np.append(-OFFSETS, OFFSETS)[:, None] * directions[:, None]
+    lines = _along(start, moves, extent)
     sizes = np.nan_to_num(np.abs(Reader([term.formula]).evaluate(field, lines)[0]) * term.factor(lines))
     return float((sizes.reshape(-1, 2, len(OFFSETS)).sum(axis=1) @ np.gradient(OFFSETS)).mean())
+
+
+def _along(start: Points, moves: np.ndarray, extent: np.ndarray) -> Points:
+    """Each point after each of its `moves`, which have the shape (points, moves, coordinates)."""
+    x = np.clip((start.x[:, None] + moves).reshape(-1, moves.shape[2]), *extent)
+    return Points(x, None if start.normal is None else start.normal.repeat(moves.shape[1], axis=0))

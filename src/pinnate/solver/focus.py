@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from pinnate.fields import Field
 from pinnate.geometry import Place
-from pinnate.residuals import Focus, Reader, Residuals, Sample
+from pinnate.residuals import Focus, Residuals
 from pinnate.solver.scales import Scales
 
 STEEPNESS_POWER = 1.5  # above one, a thin front outweighs the wide slopes around it
 
 
-def focus_on(residuals: Residuals, residual: np.ndarray, field: Field, scales: Scales) -> dict[Place, Focus]:
+def focus_on(residuals: Residuals, residual: np.ndarray, weights: np.ndarray, scales: Scales) -> dict[Place, Focus]:
     """Ask for points where the residual is large, and where the field is steep.
 
     The residual alone would let go of a front as soon as it is fitted, and the front would then drift between points.
@@ -21,18 +20,17 @@ def focus_on(residuals: Residuals, residual: np.ndarray, field: Field, scales: S
         with np.errstate(all="ignore"):
             needs = [np.sqrt((rows.astype(float) ** 2).sum(axis=0) / sample.volume)]
             if place.is_interior:
-                needs.append(_steepness(residuals.loss.kernels[place].reader, sample, field, scales))
+                needs.append(_steepness(residuals, place, weights, scales))
             shares = [np.nan_to_num(need / (need @ sample.volume), posinf=0) for need in needs]
         focus[place] = Focus(sample, np.sum(shares, axis=0))
     return focus
 
 
-def _steepness(reader: Reader, sample: Sample, field: Field, scales: Scales) -> np.ndarray:
+def _steepness(residuals: Residuals, place: Place, weights: np.ndarray, scales: Scales) -> np.ndarray:
     """A power of the local wavenumber, as the equations' own derivatives show it."""
+    sample, reader = residuals.samples[place], residuals.loss.kernels[place].reader
     steepness = np.zeros(len(sample))
-    for chunk in reader.chunks(len(sample), field):
-        prepared = reader.prepare(sample.points[chunk], field)
-        reads = reader.reads(reader.jets(np, field, field.weights, prepared), prepared)
+    for chunk, reads in residuals.reads(place, weights):
         for formula, values in zip(reader.formulas, reads, strict=True):
             sizes = scales.sizes(formula.reads, sample.points[chunk])
             for read, value, size in zip(formula.reads, values, sizes, strict=True):

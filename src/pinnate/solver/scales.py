@@ -110,7 +110,7 @@ class Scales:
                 partials = formula.linearise(np, coefficients, values)[1]
                 probes.append(np.array([over_nodes(np.abs(slope), len(points)) for slope in partials]) * sizes)
         # The median ignores the state in which an exponential runs away.
-        return np.median(np.nan_to_num(probes, nan=0, posinf=np.finfo(float).max / 1e3), axis=0)
+        return np.sort(np.minimum(np.fmax(probes, 0), np.finfo(float).max / 1e3), axis=0)[len(probes) // 2]
 
     def resting(self, read: Read) -> float:
         return 0.0 if any(read.orders) else self.offset[read.component]

@@ -134,10 +134,14 @@ class Search:
                 )
                 for f in features
             ]
-            self._restart(
-                replace(scales, features=scales.features + features),
-                f"The solution is singular at {'; '.join(dict.fromkeys(where))}: starting again, with inputs for that.",
-            )
+            sign = f"The solution is singular at {'; '.join(dict.fromkeys(where))}"
+            if training.finished or (self.lost and not problem.linear):  # its weights may lead to no solution
+                scales = replace(scales, features=scales.features + features)
+                self._restart(scales, f"{sign}: starting again, with inputs for that.")
+            else:
+                training.note(f"{sign}: going on, with inputs for that.")
+                training.add_inputs(features)
+                self._count_anew(FIRST_ROUND)
             return True
         return (found.fall < 0.1 or self.idle > 0 or found.gain > BOUNDLESS) and self._rescale(found)
 
@@ -181,8 +185,11 @@ class Search:
     def _restart(self, scales: Scales, note: str) -> None:
         self.training.note(note)
         self.training.restart(scales)
+        self._count_anew(2 * FIRST_ROUND)
+
+    def _count_anew(self, steps: int) -> None:
         self.rounds = self.idle = self.lost = 0
-        self._steps, self._loss, self._shortfall = 2 * FIRST_ROUND, math.inf, math.inf
+        self._steps, self._loss, self._shortfall = steps, math.inf, math.inf
         self._enough = min(self.targets.tol.values())
 
     def _continue(self) -> None:

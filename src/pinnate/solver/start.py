@@ -25,11 +25,8 @@ def first_field(problem: Problem, plan: Plan, scales: Scales, rng: np.random.Gen
             (c.low, c.high) if c.periodic else (-1, 1) if plan.raw else extent[:, axis].tolist()
             for axis, c in zip(axes, coordinates, strict=True)
         ]
-        features = tuple(
-            feature for feature in scales.features if _concerns(feature, dict(zip(axes, ranges, strict=True)))
-        )
         low, high = zip(*ranges, strict=True)
-        inputs = Inputs(axes, low, high, tuple(c.periodic for c in coordinates), features)
+        inputs = _adding(Inputs(axes, low, high, tuple(c.periodic for c in coordinates)), scales.features)
         # An unknown of fewer coordinates is a simpler function, and so is each piece of one in many zones.
         share = (len(axes) / len(problem.coordinates)) ** 0.7 / (
             len(problem.partition) ** 0.2 if zone is not None else 1
@@ -45,6 +42,11 @@ def first_field(problem: Problem, plan: Plan, scales: Scales, rng: np.random.Gen
             network.matrices(weights)[-1] *= scales.evenness[own]
             parts.append(NetworkField(network, inputs, scales.offset * own, np.diag(scales.scale)[own], weights))
     return Sum((*parts, *trained_locals(scales, scales.enrichments), *constants_field(scales, scales.offset)))
+
+
+def _adding(inputs: Inputs, features: Sequence[Feature]) -> Inputs:
+    ranges = {axis: ends for axis, *ends in zip(inputs.axes, inputs.low, inputs.high, strict=True)}
+    return replace(inputs, features=(*inputs.features, *(own for own in features if _concerns(own, ranges))))
 
 
 def _concerns(feature: Feature, ranges: Mapping[int, Sequence[float]]) -> bool:
@@ -83,6 +85,18 @@ def widened(field: Sum, factor: float, rng: np.random.Generator) -> Sum:
     for part in field.parts:
         if isinstance(part, NetworkField):
             wider = replace(part.network, width=round(factor * part.network.width))
-            part = part.widened(wider.width, _spread_weights(wider, rng))
+            part = part.inside(replace(part, network=wider, weights=_spread_weights(wider, rng)))
+        parts.append(part)
+    return Sum(tuple(parts))
+
+
+def with_inputs(field: Sum, features: Sequence[Feature]) -> Sum:
+    """The same function, on networks that see these features too."""
+    parts = []
+    for part in field.parts:
+        if isinstance(part, NetworkField):
+            inputs = _adding(part.inputs, features)
+            network = replace(part.network, inputs=len(inputs))
+            part = part.inside(replace(part, network=network, inputs=inputs, weights=np.zeros(network.size)))
         parts.append(part)
     return Sum(tuple(parts))

@@ -13,7 +13,8 @@ from pinnate.cores import own_threads
 from pinnate.fields import Sum
 from pinnate.geometry import Place
 from pinnate.hardware import Sizes
-from pinnate.optimizers import OPTIMIZERS, Iterate, Optimizer, step_rows
+from pinnate.networks import Feature
+from pinnate.optimizers import OPTIMIZERS, GaussNewton, Iterate, Optimizer, step_rows
 from pinnate.problem import Problem
 from pinnate.residuals import Focus, Loss, Sample, Stack, Term
 from pinnate.solver.balance import estimate_scales
@@ -28,10 +29,12 @@ from pinnate.solver.plan import Plan, Stage, names_of
 from pinnate.solver.poles import Shore
 from pinnate.solver.scales import Enrichment, Scales, scaled_terms
 from pinnate.solver.singularities import cores, evident_features
-from pinnate.solver.start import first_field, trained_locals, widened
+from pinnate.solver.start import first_field, trained_locals, widened, with_inputs
 
 LEG = 5  # steps; a second-order optimiser gets new points after each leg
 GRADING = 0.5
+# While the damping is large, a step moves in few directions, and this share of the points pins those down.
+SKETCH, SKETCH_DAMPING = 0.35, 1e-6
 COMPILE_ABOVE = 3e11  # planned flops in the kernels; below, compiling them takes longer than it saves
 
 
@@ -89,6 +92,7 @@ class Training:
         self.residual_size = 1.0  # of the equations, at new points
         self.overfit = 1.0  # the residual at new points over that at the training points, smoothed
         self.first_step, self.finished = self.step, False
+        self._sketching = self.plan.free and field is None
         self._legs = self._all_legs()
 
     def _adopt(self, scales: Scales) -> None:
@@ -101,6 +105,11 @@ class Training:
         """Go on from the present weights, with more singular functions."""
         self._adopt(replace(self.scales, enrichments=(*self.scales.enrichments, *enrichments)))
         self.field, self.best_loss = Sum.of(self.field, *trained_locals(self.scales, enrichments)), math.inf
+
+    def add_inputs(self, features: Sequence[Feature]) -> None:
+        """Go on from the present weights, with more input features."""
+        self._adopt(replace(self.scales, features=(*self.scales.features, *features)))
+        self.field, self.best_loss = with_inputs(self.field, features), math.inf
 
     def ease(self, problem: Problem) -> None:
         """Go on from the present weights with other equations on the same places."""
@@ -148,6 +157,7 @@ class Training:
         size = len(self.field.weights)
         # A large network is pinned down by far fewer rows than it has weights, and those keep JJᵀ small.
         rows = max(self.sizes.rows_per_weight * size, 600) if size < self.sizes.most_weights else 500
+        rows = max(SKETCH * rows, 500) if self._sketching else rows
         equations = interior_equations(self.problem)
         inside = self.density * max(rows * min(equations, 1.5) / equations, 64 * len(self.problem.coordinates))
         return point_counts(self.problem, int(inside), self.plan.points)
@@ -203,6 +213,8 @@ class Training:
                 self.clock.check()
             if moving and not idle:
                 self._judge_held_out(residuals, iterate)
+            damped = isinstance(optimizer, GaussNewton) and optimizer.damping > SKETCH_DAMPING
+            self._sketching &= damped and self.overfit < 1.3
             yield
             if moving:
                 residuals = self._residuals(self._loss(stage, optimizer), self._draw())
@@ -234,7 +246,7 @@ class Training:
         ratio = held_out.mean_size(residual) / max(trained.mean_size(iterate.residual), 1e-15)
         self.residual_size = held_out.mean_size(residual)
         self.overfit = math.sqrt(self.overfit * min(ratio, 1e4))
-        self.focus = focus_on(held_out, residual, self.field, self.scales)
+        self.focus = focus_on(held_out, residual, self.field.weights, self.scales)
         self._keep(sum_of_squares(residual) + sum_of_squares(iterate.residual[trained.rows :]))
 
     def _record(self, residuals: Stack, iterate: Iterate, judge: bool) -> None:

@@ -10,7 +10,6 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from pinnate.results.exports.tracing.elementary import Value, apply
 from pinnate.results.exports.tracing.graph import Graph, Untraceable
 
-_FINITE = np.finfo(float).min, np.finfo(float).max
 
 
 class Symbol(NDArrayOperatorsMixin):
@@ -184,7 +183,6 @@ _FILLS = {kind + like for kind in ("zeros", "ones", "empty", "full") for like in
 _FUNCTIONS: dict[str, tuple[int, Callable[..., Value]]] = {
     "where": (3, _where),
     "clip": (1, _clip),
-    "nan_to_num": (1, lambda x, copy=True: _stored(np.where(x == x, _clip(x, *_FINITE), 0), None if copy else x)),
     "sum": (1, _sum),
     "any": (1, lambda x, axis=None: _sum(x, axis) > 0),
     "all": (1, lambda x, axis=None: _sum(~x, axis) == 0),
