@@ -4,8 +4,9 @@ from functools import partial
 import numpy as np
 import pytest
 
-from pinnate.fields import Sum
-from pinnate.networks import Inputs, Streams
+from pinnate.fields import LocalField, Modes, SpectralField, Sum, Wedge, lowest_degrees
+from pinnate.networks import Inputs, Ramp, Streams
+from pinnate.solver.start import with_inputs
 from tests.plain_network import NAMES, assert_close, forward, random_field, random_points
 
 X = random_points()
@@ -72,3 +73,24 @@ def test_a_sum_adds_its_parts_and_lines_up_their_weights():
     jets, pullback = total.linearise(np, total.weights, total.prepare(X, STREAMS), STREAMS)
     slope = complex_step(lambda weights: total.with_weights(weights).at(X, STREAMS), total.weights, move)
     assert np.concatenate(pullback(jets, False)) @ move == pytest.approx((slope * jets).sum(), rel=1e-11)
+
+
+def test_further_inputs_keep_the_function():
+    field = Sum((random_field(),))
+    extended = with_inputs(field, [Ramp(0, float(X[:, 0].mean()), 1.0, 3)])
+    assert len(extended.weights) > len(field.weights)
+    assert_close(extended.at(X, STREAMS), field.at(X, STREAMS))
+
+
+def test_merging_joins_parts_on_the_same_functions_and_no_others():
+    rng, network, other = np.random.default_rng(3), random_field(seed=1), random_field(seed=2)
+    modes, spread = (Modes(0, -1.0, 2.0, False), Modes(1, 0.0, 0.5, True)), np.ones_like(network.spread)
+    wedge = Wedge((0, 1), (-2.0, -1.0), ((0.1, 0.0), (0.0, 0.1)), ((0.6, 0.0),), 0, 0.8)
+    parts = [network.tangent(1000), network.tangent(1000), network.tangent(1), other.tangent(1000)]
+    for axes, own, reach in ((modes, spread, 1), (modes, spread, 4), (modes[::-1], spread, 1), (modes, 2 * spread, 1)):
+        parts.append(SpectralField(axes, lowest_degrees([1, reach], 9), own, np.zeros(9 * len(own))))
+    for chart, count in ((wedge, 3), (wedge, 7), (replace(wedge, shift=1), 3)):
+        parts.append(LocalField((), np.arange(count)[:, None], spread, np.zeros(count * len(spread)), chart))
+    total = Sum((network, *(part.with_weights(rng.normal(size=len(part.weights))) for part in parts)))
+    assert len(total.merged().parts) == len(total.parts) - 3
+    assert_close(total.merged().at(X, STREAMS), total.at(X, STREAMS))

@@ -8,7 +8,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -39,11 +39,6 @@ class Chart(ABC):
     def count(self, level: float) -> int:
         """How many functions there are up to a level."""
         return int(np.searchsorted(self._terms[:, 0], level, "right"))
-
-    def _complex_terms(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The distinct complex functions behind the first `count`, and where each of those is among their parts."""
-        distinct, which = np.unique(self._terms[:count, 1:-1], axis=0, return_inverse=True)
-        return distinct.T, which.ravel() + len(distinct) * self._terms[:count, -1].astype(int)
 
     def radius(self, x: np.ndarray) -> np.ndarray:
         """The distance from the singular point or line, in local coordinates."""
@@ -104,7 +99,7 @@ class Wedge(Chart):
         along, across, *axial = self._local(x, streams)
         z = add(along, scaled(across, 1j))
         z[0] = z[0] + TINY
-        (re, im, turns, logs, length), columns = self._complex_terms(count)
+        (re, im, turns, logs, length), columns = _complex_terms(self, count)
         radial, beyond = (composed(streams, log_series, own) for own in (z, add(z, streams.constant(1))))
         log = add(radial, scaled(beyond, -1), streams.constant(-math.log(self.top)))
         powers = np.array([re + 1j * im, -self.shift - turns, turns])
@@ -136,7 +131,7 @@ class Cavity(Chart):
         square = add(*(streams.multiply(own, own) for own in local[: self.rank]))
         square[0] = np.maximum(square[0], 0.25)  # another zone may fill the hole
         inverse, log = composed(streams, power_series(-0.5), square), scaled(composed(streams, log_series, square), 0.5)
-        (waves, length, decay, logs), columns = self._complex_terms(count)
+        (waves, length, decay, logs), columns = _complex_terms(self, count)
         jet = _monomials(streams, streams.multiply(add(local[0], scaled(local[1], 1j)), inverse), waves)
         radial = scaled(composed(streams, exp_series, scaled(log, -decay)), self.reach ** np.minimum(decay, 0.0))
         jet = streams.multiply(jet, streams.multiply(radial, _monomials(streams, scaled(log, 0.5), logs)))
@@ -158,6 +153,13 @@ def _cavity_terms(has_third: bool, is_ball: bool) -> np.ndarray:
         for (decay, logs), cost in radial.items():
             terms |= {(waves, length, decay, logs, part): 0.4 * (base + cost) for part in range(1 + (waves > 0))}
     return _ranked(terms)
+
+
+@lru_cache(maxsize=1024)
+def _complex_terms(chart: Chart, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct complex functions behind the first `count`, and where each of those is among their parts."""
+    distinct, which = np.unique(chart._terms[:count, 1:-1], axis=0, return_inverse=True)
+    return distinct.T, which.ravel() + len(distinct) * chart._terms[:count, -1].astype(int)
 
 
 def _ranked(terms: Mapping[tuple[float, ...], float]) -> np.ndarray:

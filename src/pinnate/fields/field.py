@@ -46,6 +46,10 @@ class Field(ABC):
         """A field with the same weights that is the same in these components, and may skip the work for others."""
         return self
 
+    def plus(self, other: "Field") -> "Field | None":
+        """The sum of the two as one field, if they are built on the same functions."""
+        return None
+
     @abstractmethod
     def prepare(self, x: np.ndarray, streams: Streams) -> Any:
         """The arrays that the kernels need about these points, whatever the weights."""
@@ -103,6 +107,18 @@ class Sum(Field):
     @staticmethod
     def of(*fields: Field) -> "Sum":
         return Sum(tuple(part for field in fields for part in (field.parts if isinstance(field, Sum) else (field,))))
+
+    def merged(self) -> "Sum":
+        """The same function in the fewest parts, so that it is quicker to evaluate. It has other weights."""
+        parts: list[Field] = []
+        for part in self.parts:
+            for index, earlier in enumerate(parts):
+                if both := earlier.plus(part):
+                    parts[index] = both
+                    break
+            else:
+                parts.append(part)
+        return Sum(tuple(parts))
 
     @property
     def weights(self) -> np.ndarray:  # type: ignore[override]

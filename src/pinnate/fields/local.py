@@ -22,6 +22,10 @@ class LocalField(SpectralField):
     def _halves(self) -> list[Half]:
         return [half_of((), self.degrees[:, :1]), half_of(self.modes, self.degrees[:, 1:])]
 
+    @property
+    def _family(self) -> tuple[Any, ...]:
+        return *super()._family, self.chart
+
     def prepare(self, x: np.ndarray, streams: Streams) -> Any:
         axes = self.chart.axes
         spatial = [tuple(k * (axis in axes) for axis, k in enumerate(orders)) for orders in streams.orders]

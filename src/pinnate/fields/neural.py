@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -88,6 +88,10 @@ class TangentField(Field):
     @property
     def form(self) -> Hashable:
         return self.origin.form, self.origin.weights.tobytes(), self.first
+
+    def plus(self, other: Field) -> Field | None:
+        alike = isinstance(other, TangentField) and other.origin is self.origin and other.first == self.first
+        return self.with_weights(self.weights + other.weights) if alike else None
 
     @property
     def _layers(self) -> list[tuple[Layer, np.ndarray]]:

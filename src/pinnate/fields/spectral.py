@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -117,6 +117,18 @@ class SpectralField(Field):
     @property
     def feeds(self) -> np.ndarray:
         return fed_by(self.spread)
+
+    def plus(self, other: Field) -> Field | None:
+        if not isinstance(other, SpectralField) or other._family != self._family:
+            return None
+        degrees, which = np.unique(np.vstack([self.degrees, other.degrees]), axis=0, return_inverse=True)
+        weights = np.hstack([own.weights.reshape(len(self.spread), -1) for own in (self, other)])
+        return replace(self, degrees=degrees, weights=np.ravel([np.bincount(which.ravel(), row) for row in weights]))
+
+    @property
+    def _family(self) -> tuple[Any, ...]:
+        """All that defines its functions, but for their degrees."""
+        return self.modes, self.spread.tolist()
 
     def prepare(self, x: np.ndarray, streams: Streams) -> Any:
         left, right = (self._products(half, x, streams) for half in self._halves)

@@ -52,7 +52,7 @@ class Measurement:
 
     @property
     def corrected(self) -> Field:
-        return Sum.of(self.field, self.correction)
+        return Sum.of(self.field, self.correction).merged()
 
     @property
     def errors(self) -> dict[str, float]:
@@ -113,7 +113,8 @@ def measure(
     if max(first.loss, left.loss) == math.inf:
         return None
     before, after = held_out.mean_size(first.residual), held_out.mean_size(left.residual)
-    missed = missed_residual(held_out, Sum.of(field, basis.with_weights(fit.weights)), problem.domain.extent)
+    corrected = Sum.of(field, basis.with_weights(fit.weights)).merged()
+    missed = missed_residual(held_out, corrected, problem.domain.extent)
     before, after = before + missed, after + missed
     training.clock.check()
     doubts = method.doubts(held_out)
@@ -142,7 +143,7 @@ def measure(
             impulse=kicked * natural,
             smooth=smooth,
         )
-    corrected, by_place = Sum.of(field, basis.with_weights(fit.weights)), held_out.by_place(left.residual)
+    by_place = held_out.by_place(left.residual)
     values = corrected.values(sample.points.x).T
     errors = np.array([evidence[component.unknown].error for component in problem.components])
     measured = measured_scales(problem, scales, values, errors, sample)

@@ -184,7 +184,7 @@ class March:
         nudge = found.mode.with_weights(math.copysign(doubt, agreement) * found.mode.weights)
         errors = {name: own.cautious for name, own in found.evidence.items()}
         return _Piece(
-            start, end, found.field, found.correction, Sum.of(found.corrected, nudge), errors, found.yardsticks
+            start, end, found.field, found.correction, Sum.of(found.corrected, nudge).merged(), errors, found.yardsticks
         )
 
     @property

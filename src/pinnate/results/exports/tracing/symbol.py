@@ -11,7 +11,6 @@ from pinnate.results.exports.tracing.elementary import Value, apply
 from pinnate.results.exports.tracing.graph import Graph, Untraceable
 
 
-
 class Symbol(NDArrayOperatorsMixin):
     """The array as it is for ONE point; the program then runs on any number of them side by side.
 
