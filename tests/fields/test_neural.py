@@ -46,7 +46,7 @@ def test_a_tangent_fields_rows_are_its_basis_functions(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_widening_keeps_the_function(name, skip_every):
     narrow, donor = (random_field(name, 4, skip_every=skip_every, width=width, seed=width) for width in (3, 5))
-    wide = narrow.inside(donor)
+    wide = narrow.enlarged(donor.network, narrow.inputs, donor.weights)
     assert wide.network.width == 5
     assert_close(wide.at(X, STREAMS), narrow.at(X, STREAMS))
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -49,15 +49,15 @@ class NetworkField(Field):
         outputs, pull = self.network.linearise(xp, weights, prepared, streams)
         return self._physical(outputs), lambda cotangent, per_point: pull(mix(cotangent, self.spread.T), per_point)
 
-    def inside(self, larger: "NetworkField") -> "NetworkField":
-        """The same function on a network with more neurons or inputs. Those keep their weights, and feed no old one."""
-        weights = larger.weights.copy()
-        for wide, narrow in zip(larger.network.matrices(weights), self.network.matrices(self.weights), strict=True):
+    def enlarged(self, network: Network, inputs: Inputs, donor: np.ndarray) -> "NetworkField":
+        """The same function with more neurons or inputs. New neurons take `donor`'s weights, and feed no old one."""
+        weights = donor.copy()
+        for wide, narrow in zip(network.matrices(weights), self.network.matrices(self.weights), strict=True):
             fan_in, fan_out = narrow.shape[1] - 1, narrow.shape[2]
             wide[:, :fan_in, :fan_out] = narrow[:, :-1]
             wide[:, fan_in:-1, :fan_out] = 0
             wide[:, -1, :fan_out] = narrow[:, -1]
-        return larger.with_weights(weights)
+        return replace(self, network=network, inputs=inputs, weights=weights)
 
     def tangent(self, most: int) -> "TangentField":
         """The tangent features of as many of the last layers as have `most` weights, and of the last one at least."""

@@ -33,12 +33,13 @@ def estimate_scales(problem: Problem, *foci: Mapping[Place, Focus], constants: n
     scales = Scales(problem, offset, scale, np.ones(count))
     fields = [c for c in range(count) if problem.components[c].axes and not (c in measured and scale[c])]
 
+    readers = [(e, _readers(e)) for e in problem.equations if len(e.zones) < 2 or e.stated]
+
     def pooled_pieces(sizes: np.ndarray) -> np.ndarray:
         return np.array([sizes[pieces].max() for pieces in alike])
 
     def driven(scales: Scales, component: int, led: bool) -> list[float]:
-        equations = [e for e in problem.equations if len(e.zones) < 2 or e.stated]
-        equations = [e for e in equations if component in (_leaders(problem, e) if led else _readers(e))]
+        equations = [e for e, read in readers if component in read and (not led or component in _leaders(problem, e))]
         return [size for e in equations if (size := _balance(scales, component, e.formula, probes[e.place]))]
 
     def following(scales: Scales, component: int) -> list[float]:

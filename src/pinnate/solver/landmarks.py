@@ -182,6 +182,11 @@ def _peaks(
 def _on_face(patch: Patch, peak: Peak, rng: np.random.Generator) -> np.ndarray | None:
     """Unit points of a curved patch at every distance from a peak, if that lies on it."""
     axes, widths = list(peak.widths), np.array(list(peak.widths.values()))
+    assert patch.face is not None
+    box = np.array([patch.low, patch.high], float)
+    box[:, patch.face.space.axes] = patch.face.bounds
+    if not (np.abs(np.clip(peak.x, *box) - peak.x)[:, axes] < widths).all(axis=1).any():
+        return None
     unit = rng.random((JITTERS // 4, patch.dimension))
     for radius in 0.25 ** np.arange(2.0, 14):
         x, _, keep = patch.map(unit)

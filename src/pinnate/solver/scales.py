@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -49,23 +49,17 @@ class Scales:
     @cached_property
     def rate(self) -> np.ndarray:
         """By component and axis."""
-        return np.array([2 / np.ptp(self.problem.home(c).extent, axis=0) for c in range(len(self.scale))])
+        return _rates(self.problem)
 
     @cached_property
     def spatial_orders(self) -> np.ndarray:
         """The highest derivative in space of each component in the equations of the interior."""
-        problem, orders = self.problem, np.zeros(len(self.scale), int)
-        for read in (read for e in problem.equations if e.place.is_interior for read in e.formula.reads):
-            orders[read.component] = max(orders[read.component], self._spatial(read))
-        return orders
+        return _spatial_orders(self.problem)
 
     @cached_property
     def steepness(self) -> np.ndarray:
         """One for a component of first order beside those of second, which is like their slope; otherwise zero."""
         return ((self.spatial_orders == 1) & (self.spatial_orders.max() > 1)).astype(int)
-
-    def _spatial(self, read: Read) -> int:
-        return sum(order for order, c in zip(read.orders, self.problem.coordinates, strict=True) if c.is_space)
 
     def sizes(self, reads: Sequence[Read], points: Points) -> np.ndarray:
         """The usual size of each read at each point."""
@@ -74,7 +68,7 @@ class Scales:
             local[axis] = np.maximum(local.get(axis, 0.0), own)
         nearness = cache(partial(self._nearness, points))
         for size, read in zip(sizes, reads, strict=True):
-            c, spatial = read.component, self._spatial(read)
+            c, spatial = read.component, _spatial(self.problem, read)
             size *= self.scale[c] * math.prod(self.rate[c] ** read.orders) * self.evenness[c] ** bool(spatial)
             if any(position.node.bound for _, position in read.at) or not read.axes:
                 continue
@@ -119,6 +113,24 @@ class Scales:
         """The formula's value when every component rests at its offset: what drives the solution."""
         formula = formula.with_nodes(8)
         return formula(points.x, [np.full(len(points), self.resting(read)) for read in formula.reads], points.normal)
+
+
+def _spatial(problem: Problem, read: Read) -> int:
+    return sum(order for order, c in zip(read.orders, problem.coordinates, strict=True) if c.is_space)
+
+
+# These are kept by problem, as finding the scales tries several for each component.
+@lru_cache(maxsize=2)
+def _rates(problem: Problem) -> np.ndarray:
+    return np.array([2 / np.ptp(problem.home(c).extent, axis=0) for c in range(len(problem.components))])
+
+
+@lru_cache(maxsize=2)
+def _spatial_orders(problem: Problem) -> np.ndarray:
+    orders = np.zeros(len(problem.components), int)
+    for read in (read for e in problem.equations if e.place.is_interior for read in e.formula.reads):
+        orders[read.component] = max(orders[read.component], _spatial(problem, read))
+    return orders
 
 
 def rms(values: np.ndarray, volume: np.ndarray) -> float:

@@ -85,7 +85,7 @@ def widened(field: Sum, factor: float, rng: np.random.Generator) -> Sum:
     for part in field.parts:
         if isinstance(part, NetworkField):
             wider = replace(part.network, width=round(factor * part.network.width))
-            part = part.inside(replace(part, network=wider, weights=_spread_weights(wider, rng)))
+            part = part.enlarged(wider, part.inputs, _spread_weights(wider, rng))
         parts.append(part)
     return Sum(tuple(parts))
 
@@ -97,6 +97,6 @@ def with_inputs(field: Sum, features: Sequence[Feature]) -> Sum:
         if isinstance(part, NetworkField):
             inputs = _adding(part.inputs, features)
             network = replace(part.network, inputs=len(inputs))
-            part = part.inside(replace(part, network=network, inputs=inputs, weights=np.zeros(network.size)))
+            part = part.enlarged(network, inputs, np.zeros(network.size))
         parts.append(part)
     return Sum(tuple(parts))
