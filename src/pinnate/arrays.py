@@ -6,13 +6,16 @@ on long jobs. JAX is imported only then.
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 Array: TypeAlias = Any  # of NumPy or of JAX
 Library: TypeAlias = Any  # the module `numpy` or `jax.numpy`
+
+# JAX has another of its threads copy a larger argument of a callback, and on one core waits for that for ever.
+CALLBACK_BYTES = 100_000
 
 
 def scan(
@@ -77,6 +80,33 @@ def fetch(arrays: Any) -> Any:
     import jax
 
     return jax.device_get(arrays)
+
+
+def through_numpy(function: Callable[[np.ndarray], np.ndarray], x: Array, outputs: int) -> Array:
+    """From JAX, apply a NumPy function that maps each row of a matrix to so many `outputs`, along `x`'s last axis.
+
+    Numbers cross as bytes, as JAX's own threads would round them to single precision.
+    """
+    import jax
+
+    dtype, inputs = x.dtype, x.shape[-1]
+
+    def on_host(raw: Array) -> np.ndarray:
+        return function(np.ascontiguousarray(raw).view(dtype)[..., 0]).astype(dtype)[..., None].view(np.uint8)
+
+    @jax.custom_batching.custom_vmap
+    def call(x: Array) -> Array:
+        count = x.size // inputs
+        parts = -(-count // max(CALLBACK_BYTES // (inputs * dtype.itemsize), 1))
+        size = -(-count // max(parts, 1))
+        rows = x.reshape(count, inputs)[jax.numpy.minimum(jax.numpy.arange(parts * size), count - 1)]
+        like = jax.ShapeDtypeStruct((size, outputs, dtype.itemsize), np.uint8)
+        raw = jax.lax.bitcast_convert_type(rows.reshape(parts, size, inputs), np.uint8)
+        values = jax.lax.bitcast_convert_type(jax.lax.map(partial(jax.pure_callback, on_host, like), raw), dtype)
+        return values.reshape(parts * size, outputs)[:count].reshape(*x.shape[:-1], outputs)
+
+    call.def_vmap(lambda _size, _batched, x: (call(x), True))
+    return call(x)
 
 
 @cache

@@ -9,7 +9,7 @@ import numpy as np
 
 from pinnate.arrays import Array, Library
 from pinnate.fields.field import Field, fed_by
-from pinnate.networks import Inputs, Layer, Network, Pullback, Streams, points_first, points_last, split_weights
+from pinnate.networks import Inputs, Jet, Layer, Network, Pullback, Streams, points_first, points_last, split_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +109,8 @@ class TangentField(Field):
         return self.linearise(xp, weights, prepared, streams)[0]
 
     def linearise(self, xp: Library, weights: Array, prepared: Any, streams: Streams) -> tuple[Array, Pullback]:
-        dq, passes = None, []
+        dq: Jet = []
+        passes = []
         moves = split_weights(self.origin.network.layers[self.first :], weights)
         for (layer, own), (_, move), tape in zip(self._layers[self.first :], moves, prepared, strict=True):
             dq = layer.tangent(xp, own, tape, move, dq, streams)

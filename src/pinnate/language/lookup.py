@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import polynomial
 
+from pinnate.arrays import through_numpy
 from pinnate.errors import ProblemError
 from pinnate.language.operations import Array
 
@@ -242,7 +243,7 @@ class _Triangulation:
 
     def evaluate(self, xp: Any, args: Sequence[Array], orders: Sequence[int]) -> Array:
         if xp is not np:
-            return self._from_jax(args, orders)
+            return through_numpy(lambda x: self.evaluate(np, x.T, orders)[:, None], xp.stack(args, axis=-1), 1)[..., 0]
         points, simplex, _ = self._locate(args)
         transform, corners = self._mesh.transform[simplex], self._values[self._mesh.simplices[simplex]]
         slopes = np.einsum("nij,ni->nj", transform[:, :-1], corners[:, :-1] - corners[:, -1:])
@@ -251,19 +252,6 @@ class _Triangulation:
         else:
             result = (slopes / self._size)[:, np.argmax(orders)] * (sum(orders) == 1)
         return np.where(simplex >= 0, result, np.nan).astype(args[0].dtype).reshape(args[0].shape)
-
-    def _from_jax(self, args: Sequence[Array], orders: Sequence[int]) -> Array:
-        """Calls back into NumPy. Numbers cross as bytes, as JAX's own threads would round them to single precision."""
-        import jax
-
-        dtype = args[0].dtype
-        raw = [jax.lax.bitcast_convert_type(x, np.uint8) for x in args]
-
-        def on_host(*raw: Array) -> np.ndarray:
-            return self.evaluate(np, [np.ascontiguousarray(x).view(dtype) for x in raw], orders).view(np.uint8)
-
-        like = jax.ShapeDtypeStruct(raw[0].shape, np.uint8)
-        return jax.lax.bitcast_convert_type(jax.pure_callback(on_host, like, *raw, vmap_method="broadcast_all"), dtype)
 
     def _locate(self, args: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The scaled points, their simplices, and how far beyond the hull they are.

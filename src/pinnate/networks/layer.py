@@ -58,8 +58,8 @@ class Layer:
         jet, slopes = apply_rule(xp, self.rule, self.activation, streams, inputs, taped)
         return _filled(xp, jet, inputs[1][0]), (q if taped else [], slopes)
 
-    def tangent(self, xp: Library, weights: Array, tape: Tape, move: Array, dq: Jet | None, streams: Streams) -> Jet:
-        """The output's first-order change when the weights change by `move`, and the input by any `dq`."""
+    def tangent(self, xp: Library, weights: Array, tape: Tape, move: Array, dq: Jet, streams: Streams) -> Jet:
+        """The output's first-order change when the weights change by `move`, and the input by `dq`, if any."""
         q, slopes = tape
         moved = self._pre_activations(move, q)
         if dq:

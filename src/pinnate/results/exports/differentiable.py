@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
-from pinnate.arrays import Array
+from pinnate.arrays import Array, through_numpy
 from pinnate.errors import ProblemError
 from pinnate.language import algebra
 from pinnate.language.calculus import differentiate
@@ -78,30 +78,19 @@ class _Values:
     def _values(self, *columns: Array) -> Array:
         # A correction is a sum of large terms that nearly cancel, so single precision would lose it.
         if columns[0].dtype != np.float64 or self._program is None:
-            return self._from_numpy(jnp.stack(columns, axis=-1))
+            return through_numpy(self._in_numpy, jnp.stack(columns, axis=-1), len(self._nodes))
         known: dict[int, Array] = {}
         for index, step in self._program.steps.items():
             known[index] = _carry_out(step, [known[arg] for arg in step.args], columns)
         return known[self._program.outputs[0]].T.reshape(*columns[0].shape, len(self._nodes))
 
-    def _from_numpy(self, x: Array) -> Array:
-        """Numbers cross as bytes, as JAX's own threads may round them to single precision."""
-        problem, dtype = self._solution.problem, x.dtype
-        ranges = [c for c in problem.coordinates if c.name in self._inputs]
-
-        def on_host(raw: Array) -> np.ndarray:
-            at = {}
-            for c, own in zip(ranges, np.moveaxis(np.ascontiguousarray(raw).view(dtype)[..., 0], -1, 0), strict=True):
-                # An end of a range, once rounded, may lie outside it.
-                at[c.name] = np.select(
-                    [own == dtype.type(end) for end in (c.low, c.high)], np.array([c.low, c.high]), own
-                )
-            values = values_of(problem, self._solution.field, self._nodes, at)
-            return values.astype(dtype)[..., None].view(np.uint8)
-
-        like = jax.ShapeDtypeStruct((*x.shape[:-1], len(self._nodes), dtype.itemsize), np.uint8)
-        raw = jax.pure_callback(on_host, like, jax.lax.bitcast_convert_type(x, np.uint8), vmap_method="broadcast_all")
-        return jax.lax.bitcast_convert_type(raw, dtype)
+    def _in_numpy(self, x: np.ndarray) -> np.ndarray:
+        problem, at = self._solution.problem, {}
+        for c, own in zip((c for c in problem.coordinates if c.name in self._inputs), x.T, strict=True):
+            # An end of a range, once rounded, may lie outside it.
+            ends = np.array([c.low, c.high])
+            at[c.name] = np.select([own == end for end in ends.astype(x.dtype)], ends, own)
+        return values_of(problem, self._solution.field, self._nodes, at)
 
     def _tangent(self, columns: tuple[Array, ...], changes: tuple[Any, ...]) -> tuple[Array, Array]:
         moves = {k: own for k, own in zip(self._inputs, changes, strict=True) if not isinstance(own, SymbolicZero)}
