@@ -34,8 +34,8 @@ def unchecked(**keys):
 
 
 def linear_solution(problem, *rows):
-    """Each component is its row's first number, plus the others times the coordinates."""
-    rows, count = np.array(rows, float), len(problem.coordinates)
+    """Each component is its row's first number, plus the others times the coordinates. One row serves for all."""
+    rows, count = np.array(rows * len(problem.components) if len(rows) == 1 else rows, float), len(problem.coordinates)
     modes = tuple(Modes(axis, c.low, c.high, False) for axis, c in enumerate(problem.coordinates))
     low, high = np.transpose([(c.low, c.high) for c in problem.coordinates])
     weights = np.column_stack([rows[:, 0] + rows[:, 1:] @ (low + high) / 2, rows[:, 1:] * (high - low) / 2])
