@@ -9,7 +9,9 @@ from pinnate.fields import Field, LocalField, SpectralField, Sum, lowest_degrees
 from pinnate.geometry import Patch
 from pinnate.problem import Problem
 from pinnate.residuals import Points
+from pinnate.solver.dispersion import Dispersion
 from pinnate.solver.enrichment import local_fields, modes_along
+from pinnate.solver.plan import kind_of
 from pinnate.solver.poles import Shore
 from pinnate.solver.scales import Scales
 from pinnate.solver.start import constants_field, networks_of
@@ -28,6 +30,7 @@ def error_basis(
     modes: int,
     tangents: int,
     shores: Sequence[Shore] = (),
+    waves: Dispersion | None = None,
 ) -> Sum:
     """The networks' tangent features, which follow sharp fronts, and `modes` global ones, which are exact for smooth
     errors and owe nothing to the network. Its weights are zero."""
@@ -37,6 +40,7 @@ def error_basis(
         own = reach[problem.components[int(part.feeds.argmax())].zone][list(inputs.axes)].tolist()
         count = modes if len(own) == len(problem.coordinates) else min(modes // 3 + 12, 60 ** len(own))
         degrees, along = lowest_degrees(own, count), modes_along(problem.home(int(part.feeds.argmax())), inputs.axes)
+        degrees = waves.sheared(degrees) if waves and len(own) == len(problem.coordinates) else degrees
         spread = (part.spread != 0) * scales.scale
         tangent = part.tangent(tangents)
         parts += [tangent] * (len(tangent.weights) <= tangents)
@@ -61,6 +65,20 @@ def reach_of(problem: Problem, field: Field, scales: Scales, level: float, rng: 
                     reach = np.maximum(reach, driving)
         reaches[zone] = reach + LEAST_REACH
     return reaches
+
+
+def waves_of(problem: Problem, scales: Scales, tol: float) -> Dispersion | None:
+    """The problem's dispersion, if it starts from a kink or a jump that matters at this tolerance."""
+    if (waves := Dispersion.of(problem, scales)) is None:
+        return None
+    level = float(np.clip(tol, 1e-8, 1e-3))
+    for equation in (e for e in problem.equations if kind_of(problem, e.place) == "initial"):
+        start, patch = partial(scales.imbalance, equation.formula), equation.place.patches[0]
+        coarse, fine = (_reach(problem, patch, start, own, np.random.default_rng(0)) for own in (level, 1e-3 * level))
+        # A smooth function takes at most twice the modes for three more digits.
+        if fine.max() > min(3 * (coarse.max() + LEAST_REACH), 0.8 * LINE_POINTS):
+            return waves
+    return None
 
 
 def _reach(

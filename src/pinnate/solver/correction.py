@@ -13,10 +13,11 @@ from pinnate.optimizers import Iterate, Linearisation, refine
 from pinnate.problem import Problem
 from pinnate.residuals import Focus, Loss, Residuals, Term
 from pinnate.solver.balance import measured_scales
+from pinnate.solver.basis import waves_of
 from pinnate.solver.best_fit import ridged
 from pinnate.solver.collocation import draw_all, draw_inside, interior_equations, point_counts
 from pinnate.solver.crossings import missed_residual
-from pinnate.solver.evidence import Evidence, impulse, is_smooth, mismatch, worst_share
+from pinnate.solver.evidence import WAVE_SHARE, Evidence, impulse, is_smooth, mismatch, worst_share
 from pinnate.solver.focus import focus_on
 from pinnate.solver.gain import NUDGE, Mass, Mode, weakest_mode
 from pinnate.solver.inversion import Inversion, Report
@@ -129,6 +130,8 @@ def measure(
     moves, pull = [newton, 3 * worst_share(gain) * gain * after * mode], mass.norm(newton) / gain if problem.data else 0
     evidence, smooth = {}, is_smooth(held_out, first, moves, pull)
     missed, kicked = mismatch(held_out, left.residual), impulse(problem, scales, basis, held_out, left.residual)
+    if waves_of(problem, scales, min(targets.tol.values())):  # the shortest waves are missed, and the next are kicked
+        missed = math.hypot(missed, WAVE_SHARE * kicked)
     for name in now:
         natural = targets.natural_scale(name, scales, sample)
         amplification = gain * norm(nudged[name] - now[name], sample) / NUDGE

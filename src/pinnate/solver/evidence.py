@@ -19,6 +19,7 @@ from pinnate.solver.windows import time_axis
 # gain of ten, which comes from a few unstable modes that the basis has resolved.
 WORST_SHARES, PLAIN_GAIN = (0.03, 0.12), 10
 IMPULSE_SHARE = 0.4  # most of a rough kick cancels
+WAVE_SHARE = 0.7  # less of it does where the oscillation is known to be there
 SWITCHES = "lt", "le", "sign", "min", "max"
 MOST_BEND = 0.02  # of the residual
 EARLY = 0.1  # of the span of time

@@ -11,7 +11,7 @@ import numpy as np
 from pinnate.fields import Field, Sum
 from pinnate.geometry import Place
 from pinnate.residuals import Focus, Term
-from pinnate.solver.basis import error_basis, reach_of
+from pinnate.solver.basis import error_basis, reach_of, waves_of
 from pinnate.solver.correction import Measurement, measure
 from pinnate.solver.gain import BOUNDLESS, MODEST_GAIN
 from pinnate.solver.observers import Estimate
@@ -53,10 +53,11 @@ class Ladder:
         self._fineness = 1.0
         self._rows_per_function = 4.0 if len(training.problem.coordinates) == 1 else 2.5
 
-    def climb(self, budget: float, start: tuple[Field, float, int] | None = None) -> Rung | None:
+    def climb(self, budget: float, start: tuple[Field, float, int] | None = None, patience: float = 0) -> Rung | None:
         """Spend about `budget` flops, or more if that is about to converge. Returns the best rung of this climb.
 
-        `start` is a field with its modes and its corrections, to go on from in place of the network.
+        `start` is a field with its modes and its corrections, to go on from in place of the network. Close to the
+        tolerance it goes on for small gains too, up to `patience` flops.
         """
         training, problem = self.training, self.training.problem
         network = training.best if training.finished else training.field
@@ -68,13 +69,14 @@ class Ladder:
         first = min(FIRST_MODES[len(problem.coordinates) > 1], 1500 // components)
         modes = max(first, ((budget / 15) ** (1 / 3) - tangents) / components / 2 * (self.last is not None), 12)
         terms = scaled_terms(problem, training.scales)  # without the user's loss weights, which could hide a term
+        waves = waves_of(problem, training.scales, min(self.targets.tol.values()))
         field: Field = network
         focus, level, corrections, spent, rungs = training.focus, 1e-3, 0, 0.0, []
         field, modes, corrections = start or (field, modes, corrections)
         while self._fits(int(tangents + components * modes)):
             started = training.clock.seconds
             reach = reach_of(problem, field, training.scales, level, self._rng)
-            basis = error_basis(problem, network, training.scales, reach, int(modes), tangents, training.shores)
+            basis = error_basis(problem, network, training.scales, reach, int(modes), tangents, training.shores, waves)
             if not self._fits(len(basis.weights)) or (found := self.measure(terms, field, basis, focus)) is None:
                 break
             rungs.append(rung := self._judge(found, basis, modes, corrections))
@@ -89,14 +91,17 @@ class Ladder:
             elif found.overfit > 1.3:
                 self._rows_per_function = min(1.4 * self._rows_per_function, 8)
             size, clock = int(tangents + MORE_MODES * (len(basis.weights) - tangents)), training.clock
+            size = min(size, training.sizes.most_basis) if patience else size
             cost = 1.5 * dense_work(int(self._rows_per_function * size), size)
             if clock.seconds + 0.7 * (clock.seconds - started) * cost / found.work > clock.limit:
                 break  # it would not finish, and a factorisation cannot be stopped
             if rung.shortfall <= 1 and len(rungs) == corrections + 1:  # measure it once more, to confirm its gain
                 continue
-            if corrections == self.most_corrections or not self._pays(rung, spent + cost < budget):
+            creeps = spent + cost < patience and found.fall < 0.97 and self._ahead(found) < 5
+            if corrections == self.most_corrections or not (creeps or self._pays(rung, spent + cost < budget)):
                 break
             field, corrections = found.corrected, corrections + 1
+            modes = min(modes, (training.sizes.most_basis - tangents) // components) if creeps else modes
             level = float(np.clip(max(found.errors.values()) * found.fall, 1e-8, 1e-3))
         return min(rungs, key=lambda rung: rung.shortfall, default=None)
 
@@ -107,9 +112,12 @@ class Ladder:
     def _fits(self, size: int) -> bool:
         return size <= self.training.plan.hardware(dense_work(size, size)).sizes.most_basis
 
+    def _ahead(self, found: Measurement) -> float:
+        """About the shortfall of the next rung."""
+        return 2 * self.targets.shortfall(found.relative("hidden"))
+
     def _pays(self, rung: Rung, affordable: bool) -> bool:
-        found = rung.measurement
-        ahead = 2 * self.targets.shortfall(found.relative("hidden"))  # about the shortfall of the next rung
+        found, ahead = rung.measurement, self._ahead(rung.measurement)
         # A steep fall means that the error is smooth, and then each further rung gains as much again.
         steep = found.fall < (0.3 if rung.corrections else 0.05 if self.training.problem.linear else 0.01)
         # On a shape the singular functions and the poles do what a network would take very long to.

@@ -24,6 +24,7 @@ FIRST_ORDER_STEPS = 25  # count as one of those
 MOST_RESTARTS = 20  # of a training that cannot take a step, as where a logarithm meets a negative value
 MISJUDGED = 30  # a scale that is off by more than this factor is worth a restart
 LOST = 0.03  # a relative error above which nothing of the solution has been found
+CLOSE = 1e-3
 
 
 class Search:
@@ -66,7 +67,9 @@ class Search:
         start, self._start = self._start, None
         if start is None:
             training.run(step + steps, self._enough**2, started + 0.6 * (clock.limit - started))
-        self._rung = rung = self.ladder.climb((training.work - work) * (4 if training.finished else 1), start)
+        budget = (training.work - work) * (4 if training.finished else 1)
+        # The longer training has been of no use, the more a richer basis is worth.
+        self._rung = rung = self.ladder.climb(budget, start, patience=2 * self.idle * training.work)
         self.rounds, self._steps = self.rounds + 1, min(2 * self._steps, LONGEST_ROUND)
         shortfall = rung.shortfall if rung else math.inf
         self.idle = 0 if shortfall < 0.6 * self._shortfall else self.idle + 1
@@ -109,7 +112,11 @@ class Search:
             return ordinary or grows(problem, self.training.scales, time)
         if self.done or self.replan_inputs():
             return False
-        return self.lost > 0 or self.rounds > 1 if ordinary else self.lost > 1 or self.idle > 1
+        if ordinary:
+            return self.lost > 0 or self.rounds > 1
+        # A network that is close has the whole of time in hand, and more likely wants points or neurons.
+        close = self.ladder.best is not None and max(self.ladder.best.measurement.errors.values()) < CLOSE
+        return self.lost > 1 or self.idle > (3 if close else 1)
 
     def replan_inputs(self) -> bool:
         """Restart with new input features or scales, if the last round shows a need."""
