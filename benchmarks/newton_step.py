@@ -7,7 +7,7 @@ products inside the network's layers are BLAS too, but are counted with the rest
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 from unittest.mock import patch
@@ -64,7 +64,7 @@ def main() -> None:
     print(f"A large product runs at {peak / 1e9:.0f} GFLOP/s.\n")
     print("| Weights | Rows | ms a step | In dense algebra | Its GFLOP/s | Of the peak |\n" + "|---" * 6 + "|")
     for width in (14, 18, 26, 35):
-        training, meter = Training(problem, replace(make_plan(problem, problem.settings), width=width)), Meter()
+        training, meter = Training(problem, make_plan(problem, problem.settings.replace(width=width))), Meter()
         training.run(SKIPPED)
         with ExitStack() as stack:
             for watched in (

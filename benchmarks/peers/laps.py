@@ -69,10 +69,12 @@ class Track:
         """The coarsest grid that reaches `tol`, or else the best. Finding it takes the true solution, and is free."""
         if not (path := self.folder / f"spectral-{race}-{tol:.3e}.json").exists():
             laps, output = [], self.folder / "spectral.npy"
-            for size in (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024):
+            for size in (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048):
                 seconds, _ = _timed([sys.executable, HERE / "spectral.py", race, str(size), str(tol), output])
-                error = relative_error(np.load(output), np.load(self.truth(race)))
-                laps.append({"seconds": seconds, "error": error if np.isfinite(error) else 1e9, "size": size})
+                values, truth = np.load(output), np.load(self.truth(race))
+                output.unlink()
+                error = relative_error(values, truth) if values.size == truth.size else np.inf  # it may blow up
+                laps.append({"seconds": seconds, "error": error, "size": size})
                 if error <= tol or seconds > 10:
                     break
             path.write_text(json.dumps(min(laps, key=lambda lap: lap["error"])))

@@ -26,6 +26,7 @@ class Race:
     truth: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
     steady: bool = False
     periodic: bool = False
+    fourier: bool = False  # whether the spectral solver takes Fourier's modes, and not Chebyshev's
 
     @property
     def axes(self) -> list[np.ndarray]:
@@ -103,6 +104,7 @@ RACES = {
         lambda u: u.t + u.value * u.x - 0.01 / pi * u.lap,
         lambda xp, x, t: -xp.sin(pi * x),
         truth=cole_hopf,
+        fourier=True,
     ),
     "allen-cahn": Race(
         ("u_t = 1e-4*u_xx + 5*(u - u^3)", "u = x^2 * cos(pi*x) on t = 0"),
@@ -111,6 +113,7 @@ RACES = {
         lambda xp, x, t: x**2 * xp.cos(pi * x),
         truth=phases,
         periodic=True,
+        fourier=True,
     ),
     "helmholtz": Race(
         ("lap(u) + u = (1 - 17*pi^2) * sin(pi*x) * sin(4*pi*y)", "u = 0 on boundary"),

@@ -49,7 +49,7 @@ def between_walls(race: Race, size: int, tol: float) -> np.ndarray:
 
     first, times = race.stated(np, x[1:-1], 0.0), race.axes[1]
     found = solve_ivp(rate, race.box[1], first, "Radau", times, vectorized=True, rtol=tol / 3, atol=tol / 30).y
-    return interpolation @ np.hstack([whole(t, found[:, [k]]) for k, t in enumerate(times)])
+    return interpolation @ np.hstack([whole(t, column[:, None]) for t, column in zip(times, found.T, strict=False)])
 
 
 def periodic(race: Race, size: int, tol: float) -> np.ndarray:
@@ -70,5 +70,5 @@ def periodic(race: Race, size: int, tol: float) -> np.ndarray:
 
 if __name__ == "__main__":
     race, size, tol = RACES[sys.argv[1]], int(sys.argv[2]), max(float(sys.argv[3]), 1e-13)
-    method = periodic if race.periodic else between_walls
+    method = periodic if race.fourier else between_walls
     np.save(sys.argv[4], steady(race, size) if race.steady else method(race, size, tol))
