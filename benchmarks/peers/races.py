@@ -123,7 +123,7 @@ RACES = {
         source=lambda xp, x, y: (1 - 17 * pi**2) * xp.sin(pi * x) * xp.sin(4 * pi * y),
         steady=True,
     ),
-    # A front of Fisher's equation, in the closed form of Ablowitz and Zeppetella. No heuristic was tuned on it.
+    # A front of Fisher's equation, in the closed form of Ablowitz and Zeppetella.
     "fisher": Race(
         (
             "u_t = u_xx + 6*u*(1 - u)",

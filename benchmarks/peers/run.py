@@ -37,7 +37,7 @@ def against_scimba(track: Track, races: list[str], seeds: range) -> None:
         print(
             f"| {race} | {median(errors):.1e} | {median(seconds):.0f} | {taken:.1f} "
             f"| {median(lap['error'] for lap in own):.1e} | {sum(lap['status'] == 'converged' for lap in own)} of "
-            f"{len(own)} | {ratios[-1]:.0f} × | {spectral['seconds']:.1f}{short} |",
+            f"{len(own)} | {ratios[-1]:.1f} × | {spectral['seconds']:.1f}{short} |",
             flush=True,
         )
     print(f"\n{geometric_mean(ratios):.1f} times sooner in the geometric mean.\n")

@@ -47,3 +47,13 @@ def test_a_factor_that_the_cores_share_solves_as_numpy_does(monkeypatch):
         np.linalg.solve(gram + 0.5 * np.eye(500), rows[0])
     )
     assert blas.inverse(np.tril(gram), -1e-6) is None
+
+
+def test_least_squares_finds_what_the_gram_matrix_rounds_away():
+    rng = np.random.default_rng(0)
+    left, right = (np.linalg.qr(rng.normal(size=(rows, 80)))[0] for rows in (200, 80))
+    matrix, wanted = left * np.geomspace(1, 1e-9, 80) @ right, rng.normal(size=80)
+    jacobian = blas.HostJacobian(200, 80, False, lambda: None)
+    jacobian.add(200, [matrix])
+    assert jacobian.least_squares(np.full(80, 1e-26))(matrix @ wanted) == pytest.approx(wanted, abs=1e-5)
+    assert jacobian.transposed(left[:, 0]) == pytest.approx(right[0])

@@ -95,6 +95,17 @@ class HostJacobian:
     def transposed(self, vector: np.ndarray) -> np.ndarray:
         return linalg().blas.dgemv(1.0, self._buffer.T, vector)
 
+    def least_squares(self, ridge: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """The map from r to the s that minimises |r - Js|² + Σ ridge s², by a QR factorisation."""
+        lapack, size = linalg().lapack, len(ridge)
+        upper, reflectors, blocks, _ = lapack.dtpqrt(0, min(size, 64), np.diag(np.sqrt(ridge)), self._buffer)
+
+        def solve(residual: np.ndarray) -> np.ndarray:
+            top = lapack.dtpmqrt(0, reflectors, blocks, np.zeros((size, 1)), residual[:, None], trans="T")[0]
+            return linalg().blas.dtrsv(upper, top[:, 0])
+
+        return solve
+
 
 def inverse(gram: np.ndarray, damping: float | np.ndarray) -> Callable[[np.ndarray], np.ndarray] | None:
     blas, matrix = linalg().blas, gram.copy(order="F")

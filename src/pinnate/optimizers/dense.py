@@ -56,6 +56,10 @@ class Linearisation:
             return self._objective.gradient(self._weights, vector)[1]
         return self._jacobian.transposed(vector)
 
+    def least_squares(self, ridge: np.ndarray) -> Callable[[np.ndarray], np.ndarray] | None:
+        """J's damped inverse, for a ridge that the Gram matrix's rounding would hide. None if J is not at hand."""
+        return self._jacobian.least_squares(ridge) if isinstance(self._jacobian, blas.HostJacobian) else None
+
     def stepper(self, damping: float) -> Stepper | None:
         """The map from a step s and the residual r there to the s' that minimises |r + J(s' - s)|² + damping |s'|²."""
         solve = cholesky(self.gram, damping)

@@ -28,6 +28,8 @@ from pinnate.solver.training import COMPILE_ABOVE, Training, dense_work
 GRADING = 0.98  # polynomials need points as dense near the faces as their own roots are
 NORM_POINTS = 2000
 EPSILON = 3e-16  # the rounding of a field's values
+# For tighter tolerances it is the ridge that limits a correction. QR allows this share of it, for twice the work.
+FINE_TOL, FINE_RIDGE = 1e-8, 1e-9
 
 
 @dataclass(frozen=True)
@@ -201,10 +203,11 @@ class _Forward:
         if start.loss == math.inf or (factored := ridged(self.linear.gram)) is None:
             return None
         self.factored = factored
+        precise = self.linear.least_squares(FINE_RIDGE * factored[1]) if tol <= FINE_TOL else None
 
         def step_for(residual: np.ndarray) -> np.ndarray:
             self.clock.check()
-            return -factored[0](self.linear.transposed(residual))
+            return -(precise(residual) if precise else factored[0](self.linear.transposed(residual)))
 
         self.fit = refine(self.fitted, start, step_for, 10)
         return step_for(start.residual), self.fit
