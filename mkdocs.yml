@@ -50,7 +50,8 @@ nav:
       - Changelog: changelog.md
   - Background:
       - The method: method.md
-      - Accuracy and speed: accuracy.md
+      - Accuracy: accuracy.md
+      - Performance: performance.md
       - Research: research.md
       - The paper: paper.md
       - Architecture: architecture.md
