@@ -243,7 +243,7 @@ class _Triangulation:
 
     def evaluate(self, xp: Any, args: Sequence[Array], orders: Sequence[int]) -> Array:
         if xp is not np:
-            return through_numpy(lambda x: self.evaluate(np, x.T, orders)[:, None], xp.stack(args, axis=-1), 1)[..., 0]
+            return through_numpy(lambda x: self.evaluate(np, [*x.T], orders)[:, None], xp.stack(args, -1), 1)[..., 0]
         points, simplex, _ = self._locate(args)
         transform, corners = self._mesh.transform[simplex], self._values[self._mesh.simplices[simplex]]
         slopes = np.einsum("nij,ni->nj", transform[:, :-1], corners[:, :-1] - corners[:, -1:])
