@@ -28,7 +28,7 @@ from pinnate.solver.training import COMPILE_ABOVE, Training, dense_work
 GRADING = 0.98  # polynomials need points as dense near the faces as their own roots are
 NORM_POINTS = 2000
 EPSILON = 3e-16  # the rounding of a field's values
-# For tighter tolerances it is the ridge that limits a correction. QR allows this share of it, for twice the work.
+# From this tolerance down, the ridge limits a correction. QR allows this share of the ridge, for twice the work.
 FINE_TOL, FINE_RIDGE = 1e-8, 1e-9
 
 
