@@ -82,6 +82,11 @@ def fetch(arrays: Any) -> Any:
     return jax.device_get(arrays)
 
 
+def equal_share(count: int, most: int) -> int:
+    """The size of the fewest equal parts, of `most` at most, that cover `count`."""
+    return max(1, -(-count // max(1, -(-count // most))))
+
+
 def through_numpy(function: Callable[[np.ndarray], np.ndarray], x: Array, outputs: int) -> Array:
     """From JAX, apply a NumPy function that maps each row of a matrix to so many `outputs`, along `x`'s last axis.
 
@@ -97,8 +102,8 @@ def through_numpy(function: Callable[[np.ndarray], np.ndarray], x: Array, output
     @jax.custom_batching.custom_vmap
     def call(x: Array) -> Array:
         count = x.size // inputs
-        parts = -(-count // max(CALLBACK_BYTES // (inputs * dtype.itemsize), 1))
-        size = -(-count // max(parts, 1))
+        size = equal_share(count, max(CALLBACK_BYTES // (inputs * dtype.itemsize), 1))
+        parts = -(-count // size)
         rows = x.reshape(count, inputs)[jax.numpy.minimum(jax.numpy.arange(parts * size), count - 1)]
         like = jax.ShapeDtypeStruct((size, outputs, dtype.itemsize), np.uint8)
         raw = jax.lax.bitcast_convert_type(rows.reshape(parts, size, inputs), np.uint8)

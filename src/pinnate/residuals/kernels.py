@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from pinnate.arrays import Array, Library, bind, on_device
+from pinnate.arrays import Array, Library, bind, equal_share, on_device
 from pinnate.fields import Field
 from pinnate.language import Formula
-from pinnate.residuals.reader import NUMPY_CHUNK, Prepared, Reader, equal_share
+from pinnate.residuals.reader import NUMPY_CHUNK, Prepared, Reader
 
 # Numbers in one layer's jets, then the fewest points and the most. On the processor, a compiled kernel is fastest when
 # its temporaries stay in the cache. A device needs many points to be filled.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pinnate.arrays import Array, Library
+from pinnate.arrays import Array, Library, equal_share
 from pinnate.fields import Field
 from pinnate.language import Formula, Read
 from pinnate.networks import Pullback, Streams
@@ -16,11 +16,6 @@ from pinnate.networks import Pullback, Streams
 NUMPY_CHUNK = 130_000, 192
 MOST_POINTS = 1024
 MOST_NODES = 4096  # of integrals, over all the points of a chunk
-
-
-def equal_share(count: int, most: int) -> int:
-    """The size of the fewest equal parts, of `most` at most, that cover `count`."""
-    return max(1, -(-count // max(1, -(-count // most))))
 
 
 @dataclass(frozen=True)

@@ -34,12 +34,14 @@ class Dispersion:
         for formula in (equation.formula for equation in problem.equations if equation.place.is_interior):
             orders = np.array([read.orders for read in formula.reads])
             timed, spatial = orders[:, time], orders.sum(axis=1) - orders[:, time]
-            lead, slopes = int(timed.argmax()), replace(scales, features=()).slopes(formula, centre)[:, 0]
+            lead = int(timed.argmax())
             own = np.array([read.component == formula.reads[lead].component for read in formula.reads])
             diffuses = own & (timed == max(timed[lead] - 1, 0)) & (spatial > 0) & (spatial % 2 == 0)
             if not timed[lead] or (diffuses | (timed * spatial > 0)).any():
                 return None
-            if found is None and slopes[lead] and (steep := spatial > timed[lead]).any():
+            if found or not (steep := spatial > timed[lead]).any():
+                continue
+            if (slopes := replace(scales, features=()).slopes(formula, centre)[:, 0])[lead]:
                 periodic = np.array([c.periodic for c in coordinates])
                 found = Dispersion(time, int(timed[lead]), slopes[steep] / slopes[lead], orders[steep], periodic)
         return found
