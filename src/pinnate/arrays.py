@@ -67,10 +67,32 @@ def on_device(kernel: Callable[..., Any], overwrites: int | None = None) -> Call
     return run
 
 
+@cache
+def start_jax() -> list[str]:
+    """Start JAX's back ends. Returns why any plugin failed, for which JAX would print a traceback."""
+    import logging
+
+    import jax
+
+    failures, logger = [], logging.getLogger("jax._src.xla_bridge")
+
+    def is_other(record: logging.LogRecord) -> bool:
+        if record.exc_info:
+            failures.append(str(record.exc_info[1]).strip().partition("\n")[0])
+        return not record.exc_info
+
+    logger.addFilter(is_other)
+    with suppress(RuntimeError):  # whoever asks for a device is told
+        jax.devices()
+    logger.removeFilter(is_other)
+    return failures
+
+
 def put(arrays: Any, device: Any = None) -> Any:
     """Nested arrays on one of JAX's devices, or else on its CPU."""
     import jax
 
+    start_jax()
     with jax.enable_x64(True):
         return jax.device_put(arrays, device or jax.local_devices(backend="cpu")[0])
 

@@ -1,5 +1,6 @@
 """The path for GPUs, on JAX's CPU back end."""
 
+import os
 import subprocess
 import sys
 
@@ -96,3 +97,20 @@ def test_a_gpu_that_is_not_there_is_refused(monkeypatch):
 def test_without_a_plugin_auto_does_not_import_jax():
     script = "import sys; from pinnate.hardware import *; choose_hardware('auto', 1e20); sys.exit('jax' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_plugin_that_fails_is_the_cause_given_and_prints_no_traceback(tmp_path):
+    (plugin := tmp_path / "jax_plugins" / "broken").mkdir(parents=True)
+    (plugin / "__init__.py").write_text("def initialize():\n    raise RuntimeError('No driver was found.')\n")
+    script = """
+from pinnate.hardware import *
+assert choose_hardware("auto", 1e20) == HOST
+try:
+    choose_hardware("gpu", 0)
+except Exception as error:
+    print(error)
+"""
+    environment = os.environ | {"PYTHONPATH": str(tmp_path), devices.PLATFORM: "absent"}
+    run = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    assert "(No driver was found.)" in run.stdout
+    assert "Traceback" not in run.stderr

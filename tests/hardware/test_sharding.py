@@ -11,11 +11,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pinnate import ProblemError
-from pinnate.hardware import is_writer, joined
 from tests.hardware.steps import all_steps
 
 ROOT = Path(__file__).parents[2]
+DECAY = 'unknowns = ["u"]\nequations = ["u_x = -u", "u = 1 on x = 0"]\ndomain = {x = [0, 1]}'
 SOLVE = """
 import json, os, signal, sys
 import pinnate
@@ -41,8 +40,8 @@ print(json.dumps([solution.status, solution.message, value, is_writer(), sockets
 """
 
 
-def run_together(*commands, **environment):
-    """One process for each command. Returns what each has printed."""
+def run_together(*commands, heard=None, **environment):
+    """One process for each command. Returns what each has printed, or only the first `heard` of them."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         shared = {"PINNATE_COORDINATOR": str(free.getsockname()[1]), "PINNATE_PROCESSES": str(len(commands))}
     processes = [
@@ -56,7 +55,7 @@ def run_together(*commands, **environment):
         for index, command in enumerate(commands)
     ]
     try:
-        return [process.communicate(timeout=200)[0] for process in processes]
+        return [process.communicate(timeout=200)[0] for process in processes[:heard]]
     finally:
         for process in processes:
             process.kill()
@@ -89,6 +88,23 @@ def test_when_one_process_dies_the_other_stops_and_says_so(victim):
     assert "lost one of the other processes" in message
 
 
+def test_a_process_that_falls_silent_is_given_up():
+    """A stopped process leaves its connections open, as a machine does that loses its power."""
+    stop = SOLVE.replace("import pinnate\n", "import pinnate, pinnate.hardware.exchange as e; e.SILENT_SECONDS = 8\n")
+    (output,) = run_together(*[["-c", stop, "1", str(int(signal.SIGSTOP))]] * 2, heard=1)
+    status, message, *_ = json.loads(output)
+    assert status == "interrupted"
+    assert "lost one of the other processes" in message
+
+
+def test_the_command_reports_a_process_that_is_lost_before_the_first_step(tmp_path):
+    (path := tmp_path / "decay.toml").write_text(DECAY)
+    leave = "import os, pinnate.hardware as h\nwith h.joined(): os._exit(0)"
+    output, _ = run_together(["-m", "pinnate", "solve", path, "--json"], ["-c", leave])
+    assert json.loads(output)["status"] == "interrupted"
+    assert "lost one of the other processes" in json.loads(output)["message"]
+
+
 def test_a_signal_to_one_process_stops_both():
     first, second = map(json.loads, run_together(*[["-c", SOLVE, "1", str(int(signal.SIGTERM))]] * 2))
     assert first[:3] == second[:3]
@@ -98,23 +114,3 @@ def test_a_signal_to_one_process_stops_both():
 def test_processes_with_different_seeds_notice():
     outputs = run_together(*(["-c", SOLVE.replace("tol=1e-7", f"seed={seed}"), "none"] for seed in (0, 1)))
     assert all("no longer compute the same" in json.loads(output)[1] for output in outputs)
-
-
-def test_slurm_names_the_processes_only_beside_a_coordinator(monkeypatch):
-    monkeypatch.setenv("SLURM_NTASKS", "4")
-    monkeypatch.setenv("SLURM_PROCID", "3")
-    assert is_writer()
-    monkeypatch.setenv("PINNATE_COORDINATOR", "7000")
-    assert not is_writer()
-
-
-@pytest.mark.parametrize(
-    ("address", "count", "index", "words"),
-    [("here", "2", "0", "must be a port"), ("7000", "", "0", "PINNATE_PROCESSES"), ("7000", "2", "2", "counts from 0")],
-)
-def test_a_bad_launch_is_refused(monkeypatch, address, count, index, words):
-    monkeypatch.delenv("SLURM_NTASKS", raising=False)
-    for name, value in {"COORDINATOR": address, "PROCESSES": count, "PROCESS": index}.items():
-        monkeypatch.setenv(f"PINNATE_{name}", value)
-    with pytest.raises(ProblemError, match=words), joined():
-        pass

@@ -14,7 +14,7 @@ import typer
 import pinnate
 from pinnate.cli.flags import solver_flags
 from pinnate.cli.terminal import show, tell
-from pinnate.errors import ProblemError
+from pinnate.errors import ProblemError, ProcessLost
 
 
 def solve(
@@ -51,8 +51,8 @@ def solve(
             with _stop_signals(signal.SIG_IGN):
                 if is_writer():
                     _report(solution, _keep(solution, output, checkpoint, earlier is not None), output, as_json)
-    except KeyboardInterrupt:
-        message = "Interrupted before there was a result to save."
+    except (KeyboardInterrupt, ProcessLost) as reason:
+        message = str(reason) or "Interrupted before there was a result to save."
         tell(message)
         if as_json:
             report_json("interrupted", message)

@@ -1,7 +1,6 @@
 """Where the work runs: on the processor, on devices, and in how many processes."""
 
 from pinnate.hardware.devices import HOST, Hardware, choose_hardware
-from pinnate.hardware.launch import ProcessLost
 from pinnate.hardware.processes import Group, current_group, is_writer, joined
 from pinnate.hardware.sizes import Sizes
 
@@ -9,7 +8,6 @@ __all__ = [
     "HOST",
     "Group",
     "Hardware",
-    "ProcessLost",
     "Sizes",
     "choose_hardware",
     "current_group",

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from pinnate.arrays import start_jax
 from pinnate.errors import ProblemError
 from pinnate.hardware.sizes import GPU_SIZES, HOST_SIZES, Sizes
 
@@ -48,7 +49,8 @@ def choose_hardware(device: str, work: float) -> Hardware:
     devices = _devices(os.environ.get(PLATFORM, "gpu"))
     if device == "gpu" and not devices:
         remedy = "Check the driver with `nvidia-smi`" if _has_plugin() else "Install `pinnate[cuda]`"
-        raise ProblemError(f'[solver] device = "gpu": JAX sees no GPU. {remedy}, or use device = "cpu".')
+        failure = "".join(f" ({cause})" for cause in start_jax())
+        raise ProblemError(f'[solver] device = "gpu": JAX sees no GPU{failure}. {remedy}, or use device = "cpu".')
     return Hardware(devices)
 
 
@@ -62,6 +64,7 @@ def _has_plugin() -> bool:
 def _devices(platform: str) -> tuple[Any, ...]:
     import jax
 
+    start_jax()
     try:
         return tuple(jax.local_devices(backend=platform))
     except RuntimeError:

@@ -1,25 +1,19 @@
-"""How processes find each other, through `jax.distributed`, and add up their arrays."""
+"""Which processes share a solve, and how they find each other."""
 
+import ipaddress
 import os
 import socket
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from pinnate.errors import ProblemError
 
 COORDINATOR, PROCESSES, PROCESS = "PINNATE_COORDINATOR", "PINNATE_PROCESSES", "PINNATE_PROCESS"
 LOOPBACK = "127.0.0.1"
 JOIN_SECONDS = 300
-SILENT_SECONDS = 600  # a process that says nothing for so long is on a machine that has gone
-PIECE = 1 << 22  # the most numbers in one exchange
-
-
-class ProcessLost(RuntimeError):
-    """The processes of a solve cannot go on together."""
+GREETING, ALL_HERE = "pinnate", "All are here."
+GREETING_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -28,6 +22,10 @@ class Launch:
     port: int
     count: int
     index: int
+
+    @property
+    def address(self) -> str:
+        return f"{self.host}:{self.port}"
 
     @staticmethod
     def from_environment() -> "Launch | None":
@@ -49,93 +47,75 @@ def _number(name: str, slurm: str) -> int:
     return int(text)
 
 
-def connect(launch: Launch) -> Callable[[np.ndarray], np.ndarray]:
-    """Wait for the other processes. Returns the function that sums an array over all of them."""
-    import jax
-    from jax.sharding import Mesh, NamedSharding, PartitionSpec
+def roll_call(launch: Launch) -> str:
+    """Wait until all the processes are there. Returns this one's address on the interface that leads to the first.
 
-    _initialise(launch)
-    firsts = {device.process_index: device for device in reversed(jax.devices("cpu"))}
-    mesh = Mesh(np.array([firsts[index] for index in range(launch.count)]), "process")
-    apart, whole = PartitionSpec("process"), PartitionSpec()
-    summed = jax.jit(
-        jax.shard_map(lambda own: jax.lax.psum(own, "process"), mesh=mesh, in_specs=apart, out_specs=whole),
-        compiler_options={"xla_cpu_collective_timeout_seconds": SILENT_SECONDS},
-    )
-
-    def add_up(array: np.ndarray) -> np.ndarray:
-        flat, total = array.ravel(), np.empty(array.size, array.dtype)
-        for start in range(0, len(flat), PIECE):
-            piece = flat[start : start + PIECE]
-            length = 1 << (len(piece) - 1).bit_length()  # so that few kernels are compiled
-            try:
-                with jax.enable_x64(True):
-                    own = jax.device_put(np.pad(piece, (0, length - len(piece))), firsts[launch.index])
-                    shared = jax.make_array_from_single_device_arrays(
-                        (length * launch.count,), NamedSharding(mesh, apart), [own]
-                    )
-                    total[start : start + PIECE] = np.asarray(summed(shared).addressable_data(0))[: len(piece)]
-            except (jax.errors.JaxRuntimeError, ValueError) as error:
-                raise ProcessLost(
-                    f"Process {launch.index} has lost one of the other processes of this solve, and has stopped. "
-                    "Start them all again with --resume."
-                ) from error
-        return total.reshape(array.shape)
-
-    with _output_dropped():
-        add_up(np.zeros(1))
-    # The processes are now connected to each other. While the coordinator stays, it answers any death by aborting the
-    # rest, which could then neither save nor say why.
-    jax.distributed.shutdown()
-    return add_up
-
-
-def _initialise(launch: Launch) -> None:
-    """Listen only on the interface that leads to the coordinator. JAX by itself would listen on all."""
-    import jax
-    from jax._src.distributed import global_state
-    from jax._src.xla_bridge import backends_are_initialized, make_cpu_client
-    from jax.extend.backend import register_backend_factory
-    from jaxlib._jax import make_gloo_tcp_collectives  # type: ignore[import-not-found]
-
-    if backends_are_initialized():
-        raise ProblemError(
-            "JAX was used before the processes joined. Put the whole script under `with pinnate.hardware.joined():`."
-        )
-    address = f"{launch.host}:{launch.port}"
+    JAX would wait too, but cannot be interrupted meanwhile, and aborts the program if a process is missing.
+    """
     try:
-        with socket.socket(type=socket.SOCK_DGRAM) as route:  # this sends nothing
-            route.connect((launch.host, launch.port))
-            interface = route.getsockname()[0]
-        if launch.index == 0:  # JAX crashes on an address that it cannot take
-            socket.create_server((launch.host, launch.port)).close()
+        host = socket.gethostbyname(launch.host)
+        interface, answer = _answer(launch, host) if launch.index else (host, _call(launch, host))
     except OSError as error:
-        raise ProblemError(f"{COORDINATOR}: cannot use {address}: {error.strerror or error}.") from None
-    jax.config.update("jax_enable_preemption_service", False)  # it would swallow SIGTERM
-    jax.distributed.initialize(
-        address,
-        launch.count,
-        launch.index,
-        cluster_detection_method="deactivate",
-        initialization_timeout=JOIN_SECONDS,
-        coordinator_bind_address=address,
-    )
-
-    def client() -> Any:
-        assert global_state.client is not None
-        return make_cpu_client(make_gloo_tcp_collectives(global_state.client, interface))
-
-    register_backend_factory("cpu", client, priority=0, fail_quietly=False)
+        raise ProblemError(f"{COORDINATOR}: cannot use {launch.address}: {error.strerror or error}.") from None
+    if answer != ALL_HERE:
+        raise ProblemError(answer)
+    return interface
 
 
-@contextmanager
-def _output_dropped() -> Iterator[None]:
-    """Gloo greets on standard output, where `--json` allows one object and no more."""
-    kept = os.dup(1)
-    with open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), 1)
-    try:
-        yield
-    finally:
-        os.dup2(kept, 1)
-        os.close(kept)
+def _call(launch: Launch, host: str) -> str:
+    """Hear who comes, and tell them all the outcome."""
+    hidden = ""
+    if ipaddress.ip_address(host).is_loopback and launch.host not in (host, "localhost"):  # as Debian names a machine
+        hidden = f" On its own machine `{launch.host}` means {host}, which no other can reach: give its IP address."
+        if os.environ.get("SLURM_STEP_NUM_NODES", "1") != "1":
+            return f"{COORDINATOR}: cannot use {launch.address}.{hidden}"
+    deadline, missing, answer = time.monotonic() + JOIN_SECONDS, set(range(1, launch.count)), ALL_HERE
+    with ExitStack() as stack:
+        callers = []
+        with socket.create_server((host, launch.port), backlog=launch.count) as server:
+            while missing and answer == ALL_HERE:
+                server.settimeout(max(deadline - time.monotonic(), 1e-3))
+                try:
+                    caller = stack.enter_context(server.accept()[0])
+                except TimeoutError:
+                    absent = ", ".join(map(str, sorted(missing)))
+                    answer = f"Process {absent} did not reach {launch.address} within {JOIN_SECONDS} s.{hidden}"
+                    break
+                match _line_from(caller, GREETING_SECONDS).split():
+                    case [word, index, count] if word == GREETING and index.isdecimal():
+                        callers.append(caller)
+                        if count != str(launch.count):
+                            answer = f"{PROCESSES} is {launch.count} for process 0, but {count} for process {index}."
+                        elif int(index) not in missing:
+                            answer = f"Two processes have {PROCESS} = {index}. Give each a number of its own."
+                        missing.discard(int(index))
+        for caller in callers:  # only now that the port is free for JAX
+            with suppress(OSError):
+                caller.sendall(f"{answer}\n".encode())
+    return answer
+
+
+def _answer(launch: Launch, host: str) -> tuple[str, str]:
+    """Report to the first process, which may start later. Returns the address used, and what it says."""
+    deadline = time.monotonic() + JOIN_SECONDS
+    while True:
+        try:
+            first = socket.create_connection((host, launch.port), GREETING_SECONDS)
+            break
+        except OSError as error:
+            if time.monotonic() > deadline:
+                cause = error.strerror or error
+                return "", f"Process 0 did not answer at {launch.address} within {JOIN_SECONDS} s: {cause}."
+            time.sleep(0.1)
+    with first:
+        first.sendall(f"{GREETING} {launch.index} {launch.count}\n".encode())
+        answer = _line_from(first, JOIN_SECONDS + GREETING_SECONDS)
+        return first.getsockname()[0], answer or f"Process 0 at {launch.address} stopped before all had joined."
+
+
+def _line_from(connection: socket.socket, seconds: float) -> str:
+    """Empty if none comes."""
+    connection.settimeout(seconds)
+    with suppress(OSError), connection.makefile(encoding="utf-8", errors="replace") as lines:
+        return lines.readline(10_000).strip()
+    return ""

@@ -16,7 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from pinnate.hardware.launch import Launch, ProcessLost, connect
+from pinnate.errors import ProcessLost
+from pinnate.hardware.exchange import connect
+from pinnate.hardware.launch import Launch
 from pinnate.streams import tell
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from pinnate.cores import own_threads
-from pinnate.errors import ProblemError
-from pinnate.hardware import ProcessLost, is_writer, joined
+from pinnate.errors import ProblemError, ProcessLost
+from pinnate.hardware import is_writer, joined
 from pinnate.problem import Problem, Settings
 from pinnate.results import NotConverged, Solution, load
 from pinnate.results.destination import require_writable

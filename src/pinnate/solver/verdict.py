@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from pinnate.errors import ProcessLost
 from pinnate.fields import Field
-from pinnate.hardware import ProcessLost
 from pinnate.language.source import shorten
 from pinnate.problem import Problem
 from pinnate.problem.description import bare_boundary
