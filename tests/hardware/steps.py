@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 from pinnate import Problem
-from pinnate.hardware import HOST, Hardware, joined
+from pinnate.hardware import HOST, Hardware, joined, processes
 from pinnate.optimizers import LBFGS, GaussNewton
 from pinnate.residuals import Loss, Stack, Term, draw
 from tests.plain_network import random_field
@@ -40,6 +40,7 @@ def all_steps(hardware=HOST):
 
 
 if __name__ == "__main__":
+    processes.SHARED_ABOVE = 0
     with joined():
         import jax
 

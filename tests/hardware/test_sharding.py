@@ -38,6 +38,7 @@ except pinnate.NotConverged as short:
 value, sockets = float(solution.evaluate("u", x=1.0)), listening() if sys.platform == "linux" else []
 print(json.dumps([solution.status, solution.message, value, is_writer(), sockets]))
 """
+ALL_SHARED = "import pinnate.hardware.processes as p; p.SHARED_ABOVE = 0" + SOLVE
 
 
 def run_together(*commands, heard=None, **environment):
@@ -72,17 +73,18 @@ def test_shards_take_the_same_steps_as_one(tmp_path, processes, devices):
         assert all(np.array_equal(other[kind], first[kind]) for other in others)
 
 
-def test_two_processes_solve_together_on_loopback_and_one_is_the_writer():
-    first, second = map(json.loads, run_together(*[["-c", SOLVE, "none"]] * 2))
+@pytest.mark.parametrize("script", [SOLVE, ALL_SHARED], ids=["small", "shared"])
+def test_two_processes_solve_together_on_loopback_and_one_is_the_writer(script):
+    first, second = map(json.loads, run_together(*[["-c", script, "none"]] * 2))
     assert first[:3] == second[:3]
     assert (first[0], first[2]) == ("converged", pytest.approx(0.5, abs=1e-7))
     assert (first[3], second[3]) == (True, False)
     assert all(address.endswith("0100007F") for address in first[4] + second[4])
 
 
-@pytest.mark.parametrize("victim", [0, 1])
-def test_when_one_process_dies_the_other_stops_and_says_so(victim):
-    outputs = run_together(*[["-c", SOLVE, str(victim), str(int(signal.SIGKILL))]] * 2)
+@pytest.mark.parametrize(("victim", "script"), [(0, SOLVE), (1, ALL_SHARED)], ids=["first", "second"])
+def test_when_one_process_dies_the_other_stops_and_says_so(victim, script):
+    outputs = run_together(*[["-c", script, str(victim), str(int(signal.SIGKILL))]] * 2)
     status, message, *_ = json.loads(outputs[1 - victim])
     assert (outputs[victim], status) == ("", "interrupted")
     assert "lost one of the other processes" in message
@@ -90,7 +92,7 @@ def test_when_one_process_dies_the_other_stops_and_says_so(victim):
 
 def test_a_process_that_falls_silent_is_given_up():
     """A stopped process leaves its connections open, as a machine does that loses its power."""
-    stop = SOLVE.replace("import pinnate\n", "import pinnate, pinnate.hardware.exchange as e; e.SILENT_SECONDS = 8\n")
+    stop = "import pinnate.hardware.exchange as e; e.SILENT_SECONDS = 8" + SOLVE
     (output,) = run_together(*[["-c", stop, "1", str(int(signal.SIGSTOP))]] * 2, heard=1)
     status, message, *_ = json.loads(output)
     assert status == "interrupted"
@@ -109,6 +111,14 @@ def test_a_signal_to_one_process_stops_both():
     first, second = map(json.loads, run_together(*[["-c", SOLVE, "1", str(int(signal.SIGTERM))]] * 2))
     assert first[:3] == second[:3]
     assert first[1].startswith("Interrupted")
+
+
+@pytest.mark.parametrize("optimizer", ["gauss-newton", "adam"])
+def test_the_time_limit_holds_where_the_work_is_too_small_to_share(optimizer):
+    script = SOLVE.replace("tol=1e-7", f"tol=1e-7, time_limit=0.01, optimizer={optimizer!r}")
+    first, second = map(json.loads, run_together(*[["-c", script, "none"]] * 2))
+    assert first[:3] == second[:3]
+    assert "time limit" in first[1]
 
 
 def test_processes_with_different_seeds_notice():

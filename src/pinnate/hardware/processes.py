@@ -2,9 +2,11 @@
 
 Every process runs the whole solver from the same seed, and computes only its share of the chunks of points. They add
 up their results, so all see the same numbers and take the same decisions. What could set them apart, the time and the
-signals, reaches the solver only through those exchanges.
+signals, reaches the solver only through those exchanges. Work that takes less time than an exchange is done by each
+for itself, and they then only meet, once a step.
 """
 
+import math
 import signal
 import threading
 import time
@@ -21,6 +23,8 @@ from pinnate.hardware.exchange import connect
 from pinnate.hardware.launch import Launch
 from pinnate.streams import tell
 
+SHARED_ABOVE = 10_000_000  # rows times weights, whose residuals take a core about as long as the exchanges for a sum
+
 
 class Group:
     """This process by itself."""
@@ -30,6 +34,10 @@ class Group:
     def total(self, share: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The sum of an array over the processes, each of which has computed its own at these weights."""
         return share
+
+    def meet(self, weights: np.ndarray) -> None:
+        """Keep in step where there is nothing to add up."""
+        self.total(np.zeros(0), weights)
 
     def now(self) -> float:
         """Like `time.perf_counter`, but the same in every process."""
@@ -74,8 +82,9 @@ class _Joined(Group):
 _groups = [Group()]
 
 
-def current_group() -> Group:
-    return _groups[-1]
+def current_group(numbers: float = math.inf) -> Group:
+    """The processes that share work on a Jacobian of so many numbers."""
+    return _groups[-1 if numbers > SHARED_ABOVE else 0]
 
 
 def is_writer() -> bool:

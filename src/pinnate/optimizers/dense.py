@@ -34,7 +34,7 @@ class Linearisation:
         self._objective, self._weights = objective, weights
         rows, size, hardware = objective.rows, len(weights), hardware or objective.hardware
         self.dual = rows < size if dual is None else dual
-        group = Group() if self.dual else current_group()  # JJᵀ needs all the rows in one place
+        group = Group() if self.dual else current_group(rows * size)  # JJᵀ needs all the rows in one place
         jacobian: DeviceJacobian | blas.HostJacobian = (
             DeviceJacobian(hardware, rows, size, self.dual)
             if hardware.devices
@@ -45,7 +45,8 @@ class Linearisation:
             jacobian.add(len(residual), pieces)
             residuals.append(residual)
             pause()
-        alone = group.count == 1
+        if alone := group.count == 1:
+            current_group().meet(weights)
         self.gram: Gram = jacobian.gram(None if alone else partial(group.total, weights=weights))
         self.residual = (np.concatenate(residuals) if alone else objective.residual(weights)).astype(float)
         self._jacobian = jacobian if jacobian.held and alone else None

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pinnate.arrays import sum_of_squares
+from pinnate.hardware import current_group
 from pinnate.optimizers.optimizer import Iterate, Objective
 
 
@@ -19,6 +20,7 @@ class Slope:
 
     @staticmethod
     def at(objective: Objective, weights: np.ndarray) -> "Slope":
+        current_group().meet(weights)
         residual, half = objective.gradient(weights)
         with np.errstate(all="ignore"):
             return Slope(weights.astype(half.dtype, copy=False), residual, 2 * half)

@@ -143,7 +143,8 @@ class Residuals:
         ample = min(48 * len(loss.field.weights) ** 2, 4 * HOST.room) if base else 0
         self._factors, self._base, self._shelf = factors, base, _Shelf(max(HELD_BYTES, ample))
         self._spans: list[_Span] = []
-        self.rows, processes = 0, current_group().count
+        self._numbers = len(loss.field.weights) * sum(own.size for own in factors.values())
+        self.rows, processes = 0, current_group(self._numbers).count
         for place, (terms, kernels) in loss.kernels.items():
             count = len(samples[place])
             size = kernels.chunk_size(count, loss.with_rows, processes * len(loss.devices))
@@ -188,7 +189,7 @@ class Residuals:
         return zip(spans, run_each(calls, at_once if loss.compiled else min(at_once, NUMPY_THREADS)), strict=True)
 
     def residual(self, weights: np.ndarray) -> np.ndarray:
-        group, residual = current_group(), np.zeros(self.rows, self.loss.dtype)
+        group, residual = current_group(self._numbers), np.zeros(self.rows, self.loss.dtype)
         for span, part in self._each(lambda span, kernels, w: kernels.residual(w, self._chunk(span)), weights, group):
             residual[span.rows] = part[:, : span.count].ravel()
         return group.total(residual, weights)
@@ -200,7 +201,7 @@ class Residuals:
             part = None if vector is None else vector[span.rows].astype(self.loss.dtype).reshape(-1, span.count)
             return kernels.gradient(own, self._chunk(span), None if part is None else _padded(part, span))
 
-        group, both = current_group(), np.zeros(self.rows + len(weights), self.loss.dtype)
+        group, both = current_group(self._numbers), np.zeros(self.rows + len(weights), self.loss.dtype)
         with np.errstate(all="ignore"):
             for span, (residual, gradient) in self._each(call, weights, group):
                 both[span.rows] = residual[:, : span.count].ravel()
