@@ -9,6 +9,7 @@ from pinnate.errors import ProblemError
 from pinnate.networks import ACTIVATIONS, NETWORKS
 from pinnate.optimizers import OPTIMIZERS
 from pinnate.solver import Plan
+from pinnate.streams import tell
 from pinnate.studies.cell import Cell
 
 RETRIES = 2  # of a cell whose worker is lost
@@ -19,6 +20,8 @@ _REGISTRIES: tuple[dict[str, Any], ...] = NETWORKS, ACTIVATIONS, OPTIMIZERS
 def train_on(address: str, train: Callable[[Plan], Cell], plans: Mapping[int, Plan]) -> Iterator[tuple[int, Cell]]:
     """Each plan's key and cell, as they finish."""
     with _connected(address) as ray:
+        if any(plan.device == "gpu" for plan in plans.values()) and not ray.cluster_resources().get("GPU"):
+            tell('The Ray cluster has no GPU, so the cells wait for one. To do without, use device "cpu".')
         task, shared = ray.remote(max_retries=RETRIES)(_train), ray.put((train, _REGISTRIES))
         pending = {
             task.options(num_gpus=int(plan.device == "gpu")).remote(shared, plan): key for key, plan in plans.items()
