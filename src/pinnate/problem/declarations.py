@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from pinnate.errors import ProblemError
 from pinnate.geometry import Coordinate, Domain
-from pinnate.language import TIME, Scope, Source, Unknown, limits
+from pinnate.language import TIME, Scope, Source, Unknown, algebra, limits
 from pinnate.language.definitions import Definition, Extent, Regional
 from pinnate.language.nodes import Node, axes_in, reads_in, walk
 from pinnate.language.shapes import volume
@@ -18,7 +19,9 @@ from pinnate.language.tokens import NAME
 from pinnate.language.zones import is_sided
 from pinnate.problem.entries import TableEntry
 from pinnate.problem.files import Files
+from pinnate.problem.fluxes import UnexpandedScope
 from pinnate.problem.keys import Keys
+from pinnate.problem.seams import jumps_at_seam
 from pinnate.problem.zones import Partition
 
 MOST_SWITCHES = 5  # in one equation, that each get a zone
@@ -68,6 +71,8 @@ def declare(keys: Keys, files: Files, saved: Mapping[str, Any] | None = None) ->
             raise Source(keys.shape, "`shape`").error("this is empty, or lies outside the ranges of [domain]") from None
     regions = {name: _outline(scope, Source(name, f"[regions.{name}] inside"), domain) for name in keys.regions}
     partition = _with_cuts(keys, Partition.of(domain, regions), scope, saved == {})
+    for axis in _seams(keys, partition, scope) if saved is None else saved.get("seams", ()):
+        partition = partition.halved(axis)
     partition = partition.parted(None if saved is None else saved.get("partings", ()))
     return partition, _in_zones(scope, keys, partition)
 
@@ -97,14 +102,30 @@ def _with_cuts(keys: Keys, partition: Partition, plain: Scope, in_one_piece: boo
     return partition
 
 
+def _seams(keys: Keys, partition: Partition, plain: Scope) -> list[int]:
+    """The periodic axes at whose ends a flux jumps."""
+    if not (axes := [axis for axis, c in enumerate(partition.domain.coordinates) if c.periodic]):
+        return []
+    scope, lines = UnexpandedScope.like(_in_zones(plain, keys, partition)), []
+    for number, line in enumerate(keys.equations, 1):
+        with suppress(ProblemError):  # it is reported when the equations are read
+            difference, place, _ = scope.equation(Source(line, f"equation {number}"))
+            if _is_volume(place) and not is_sided(*difference.flat):
+                lines += [part(node) for node in difference.flat for part in (algebra.re, algebra.im)]
+    return [axis for axis in axes if jumps_at_seam(partition, lines, axis)]
+
+
+def _is_volume(place: Node | None) -> bool:
+    return place is None or not any(node.op in ("eq", "surface", "boundary") for node in walk([place]))
+
+
 def _parts(place: Node | None, difference: Tensor, has_fluxes: bool, domain: Domain) -> list[Node]:
     """For an equation of the interior, of second order or more: the conditions across which it is better in zones.
 
     Where it ends, its flux may differ from the next equation's. And one smooth field is very slow to follow a steady
     source that ends on a curve or at a corner.
     """
-    is_volume = place is None or not any(node.op in ("eq", "surface", "boundary") for node in walk([place]))
-    if not is_volume or all(sum(leaf.payload.orders) < 2 for leaf in reads_in(*difference.flat)):
+    if not _is_volume(place) or all(sum(leaf.payload.orders) < 2 for leaf in reads_in(*difference.flat)):
         return []
     is_steady = len(domain.coordinates) <= 3 and all(c.is_space and not c.periodic for c in domain.coordinates)
     switches = [*filter(None, [place]), *(node.args[0] for node in walk(difference.flat) if node.op == "where")]

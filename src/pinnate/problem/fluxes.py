@@ -16,6 +16,10 @@ from pinnate.language.nodes import ONE, Leaf, Node, normal_component, read, read
 
 @dataclass(eq=False)
 class UnexpandedScope(Scope):
+    @staticmethod
+    def like(scope: Scope) -> "UnexpandedScope":
+        return UnexpandedScope(*(getattr(scope, name) for name in scope.__dataclass_fields__))
+
     def derivative(self, node: Node, axis: int) -> Node:
         return algebra.marked(node, "d", axis) if node.degree or node.zoned else differentiate(node, axis, self.budget)
 

@@ -19,12 +19,12 @@ def interface_equations(
     partition: Partition, scope: Scope, components: Sequence[Component], equations: Sequence[Equation]
 ) -> list[Equation]:
     derived = []
-    unexpanded = UnexpandedScope(*(getattr(scope, name) for name in scope.__dataclass_fields__))
+    unexpanded = UnexpandedScope.like(scope)
     for a, b, whole in partition.interfaces(None):
         x, normal = whole.sample(32)
         assert normal is not None
         axes = np.flatnonzero(np.abs(normal).max(axis=0) > 1e-9).tolist()
-        joint = Joint(components, (a, b), axes, x, normal)
+        joint = Joint(components, (a, b), axes, x, normal, partition.zones[b].domain)
         conditions = joint.conditions(unexpanded, [e for e in equations if e.place.is_interior])
         stated = [e for e in equations if e.stated and set(e.zones) == {a, b}]
         names = " and ".join(dict.fromkeys(partition.zones[k].name for k in (a, b)))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pinnate.geometry import Domain
 from pinnate.language import Scope, Source, algebra
 from pinnate.language.calculus import differentiate, partials
 from pinnate.language.formula import at_points
@@ -17,6 +18,7 @@ from pinnate.language.zones import settled
 from pinnate.problem.declarations import Component
 from pinnate.problem.equations import Equation
 from pinnate.problem.fluxes import FluxTerm, expanded, flux, flux_terms, normal_outermost, order_of
+from pinnate.problem.seams import seen_across
 
 NO_DIVERGENCE = "is not in divergence form"
 
@@ -38,6 +40,7 @@ class Joint:
     axes: list[int]
     x: np.ndarray
     normal: np.ndarray
+    beyond: Domain  # the second zone
 
     def conditions(self, scope: Scope, governing: Sequence[Equation]) -> list[Condition]:
         sides = [[e for e in governing if e.zones == (zone,)] for zone in self.zones]
@@ -111,6 +114,7 @@ class Joint:
             text = f"the flux of {'the flux of ' * (order - 1 - k)}equation {numbers}{pair[0].part}"
             if k == order - 1 > 0 and self._same_values(a, b) and not self._same_values(*map(self._lead, pair)):
                 text = f"the slope, as equation {numbers} {NO_DIVERGENCE},"
+            b = seen_across(b, self.beyond, self.axes)
             conditions.append(Condition(algebra.add(b, a) if flipped else algebra.sub(b, a), k, text))
         if lines[0] is lines[1]:
             self._require_smooth(pair[0], lines[0], kept)

@@ -17,8 +17,9 @@ def recorded(keys: Keys, partition: Partition, files: Files) -> dict[str, Any]:
     for region, table in keys.regions.items():
         functions |= {f"{region}.{name}": _signature(f) for name, f in table.items() if isinstance(f, PythonFunction)}
     coordinates = partition.domain.coordinates
+    zones = {"count": len(partition), "partings": partition.partings, "seams": partition.seams}
     optional = {
-        "zones": {"count": len(partition), "partings": partition.partings} if len(partition) > 1 else {},
+        "zones": zones if len(partition) > 1 else {},
         "shape": keys.shape,
         "parameters": {c.name: [c.low, c.high] for c in coordinates if c.is_parameter},
         "regions": {name: _plain(table) for name, table in keys.regions.items()},

@@ -12,7 +12,7 @@ from pinnate.geometry import Coordinate, Domain, Place
 from pinnate.language import Formula, algebra, limits
 from pinnate.language.calculus import differentiate
 from pinnate.language.limits import Budget
-from pinnate.language.nodes import Node, axes_in, shape, truth, walk
+from pinnate.language.nodes import Node, axes_in, constant, coordinate, shape, truth, walk
 from pinnate.language.quadrature import SpatialRule
 from pinnate.language.shapes import volume
 from pinnate.language.source import ExpressionError, shorten
@@ -85,6 +85,7 @@ class Partition:
     switches: frozenset[Node] = frozenset()  # the conditions of `where` that the zones were cut by
     cuts: tuple[Node, ...] = ()  # the places of the equations that have sides
     partings: tuple[tuple[int, Parting], ...] = ()  # each zone that was then split into separate parts, and by what
+    seams: tuple[int, ...] = ()  # the periodic axes that were cut in the middle, so that their seams are interfaces
 
     @staticmethod
     def of(domain: Domain, regions: Mapping[str, Node]) -> "Partition":
@@ -130,6 +131,11 @@ class Partition:
         # A condition that divides no zone from another may hold in a part that is too fine to have been seen.
         seen = {own for own in new if len({zone.is_in(own) for zone in split.zones}) > 1}
         return replace(split, switches=self.switches | seen) if seen else self
+
+    def halved(self, axis: int) -> "Partition":
+        c = self.domain.coordinates[axis]
+        below = algebra.compare("lt", coordinate(axis), constant((c.low + c.high) / 2))
+        return replace(self._split([below]), seams=(*self.seams, axis))
 
     def parted(self, known: Iterable[tuple[int, Parting]] | None) -> "Partition":
         """With separate parts of a zone as zones of their own. A saved problem has these `known`."""

@@ -26,6 +26,8 @@ def change_from(earlier: Problem, problem: Problem) -> str:
             return f"`{key}` has changed"
     if not _same(old.get("data"), new.get("data")) or not _same(old.get("files"), new.get("files")):
         return "its data, a table or a mesh has changed"
+    if len(earlier.partition) != len(problem.partition):
+        return "this release finds an interface in it that the earlier one did not"
     return ""
 
 
