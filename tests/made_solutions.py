@@ -15,11 +15,12 @@ from pinnate.fields import (
     NetworkField,
     Poles,
     SpectralField,
+    Stairs,
     Sum,
     Wedge,
     Windows,
 )
-from pinnate.networks import Corner, Decay, Inputs, Network, Onset, Ramp, Rim, Soak, Spot
+from pinnate.networks import Block, Corner, Decay, Inputs, Network, Onset, Ramp, Rim, Soak, Spot
 
 
 def solution_of(problem, field):
@@ -79,6 +80,12 @@ def every_kind():
         "onset": [Onset(3, 0.0, 1.0, 0, at, 0.4, 1.0, *kind) for at, kind in ((0.0, (1, False)), (0.4, (0, True)))],
         "corner": [Corner((0, 1), (0.5, -0.01), (1.0, 1.0), power) for power in (0.5, 1.0)],
         "layers": [Decay(0, 1.0, -0.01), Ramp(1, 0.3, 1.0, 2), Ramp(0, 0.3, 1.0, 1, 0.2)],
+        "cycles": [
+            Onset(2, 0.3, -1.0, 0, 0.0, 0.4, 1.0, 1, False, -1.0, 1 / 3),
+            Ramp(2, 0.3, 0.5, 2, 0.0, 1.0),
+            Corner((2, 1), (0.3, -0.01), (1.0, 1.0), 1.0, 1.0, True),
+        ],
+        "blocks": [Block((0, 1), ((0.3, 0.4, 1.0), (0.7, 0.4, -1.0)), (1.0, 2.0), order) for order in (2, 4)],
         "round": [
             Rim((0, 1), (0.5, 0.5), (0.3, 0.3), ((1.0, 0, 0), (0, -1.0, 0), (0, 0, -1.0)), 2),
             Soak(3, 0.0, 1.0, (0, 1), (0.5, 0.5), 0.8, 0.5, ((1.0, 0, 0), (0, -1.0, 0), (0, 0, -1.0))),
@@ -113,6 +120,8 @@ def every_kind():
     fields |= {name: _local(rng, chart, 30, time) for name, chart in charts.items()}
     poles = [Poles((0, 1, 2)[:d], rng.uniform(1.2, 2, (3, d)), np.full(3, 0.3), 1) for d in (2, 3)]
     fields["poles"] = Sum(tuple(_local(rng, own, len(own)) for own in poles))
+    stairs = [Stairs((0,), np.array([0.2, 0.25, 0.7]), np.array([0.3, 0.05, 0.01]), 1.0, k) for k in (0, 2)]
+    fields["stairs"] = Sum(tuple(_local(rng, own, len(own)) for own in stairs))
     return {name: solution_of(problem, field) for name, field in fields.items()}
 
 

@@ -1,8 +1,16 @@
 import numpy as np
 import pytest
 
-from pinnate.networks import Corner, Decay, Inputs, Onset, Ramp, Rim, Spot, Streams
+from pinnate.networks import Block, Corner, Decay, Inputs, Onset, Ramp, Rim, Spot, Streams
 
+PERIODIC = [  # along the first axis
+    Onset(0, 0.1, 1.0, 1, 0.0, 0.5, 1.0, 1, False, 1.0),
+    Onset(0, 0.9, -1.0, 1, 0.0, 0.5, 1.0, 1, False, -1.0, 1 / 3),
+    Ramp(0, 0.05, 0.5, 2, 0.0, 1.0),
+    Ramp(0, 0.05, 0.5, 1, 0.01, 1.0),
+    Corner((0, 1), (0.4, 0.0), (1.0, 2.0), 0.5, 1.0),
+    Corner((0, 1), (0.4, 1.0), (1.0, -1.0), 1.0, 1.0, True),
+]
 FEATURES = [
     Onset(1, 0.0, 1.0, 0, 0.0, 0.5, 1.0, 1, False),
     Onset(1, 0.0, 1.0, 0, 1.0, 0.5, 1.0, -1, False),
@@ -15,6 +23,9 @@ FEATURES = [
     Ramp(0, 0.05, 0.5, 2, 0.01),
     Rim((0, 1), (0.5, 0.5), (1.0, 2.0), ((1.0, 0.1, 0.0), (0.0, -1.0, 0.2), (0.0, 0.0, -1.0)), 2),
     Spot((0, 1), (0.3, 0.6), (0.2, 0.3), (0.0, 1.0), 5.0),
+    Onset(1, 1.0, -1.0, 0, 0.4, 0.5, 1.0, 0, False),
+    *(Block((0, 1), ((0.05, 0.05, 1.0), (0.9, 0.05, -1.0)), (1.0, 2.0), order) for order in (2, 4)),
+    *PERIODIC,
 ]
 
 
@@ -48,3 +59,25 @@ def test_a_periodic_onset_joins_smoothly():
     ends, streams = np.array([[0.0, 0.3], [1.0, 0.3]]), Streams.covering([(3, 1)])
     jets = inputs(FEATURES[3]).jets(ends, streams)[..., 2:]
     np.testing.assert_allclose(jets[:, 0], jets[:, 1], atol=1e-10)
+
+
+@pytest.mark.parametrize("feature", PERIODIC, ids=repr)
+def test_a_periodic_input_joins_smoothly(feature):
+    jets = inputs(feature).jets(np.array([[0.0, 0.3], [1.0, 0.3]]), Streams.covering([(3, 1)]))[..., 2:]
+    np.testing.assert_allclose(jets[:, 0], jets[:, 1], atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("order", "operator", "size"),
+    [(2, {(2, 0): 2, (0, 2): 2}, np.pi), (4, {(4, 0): 24, (2, 2): 8, (0, 4): 24}, 12 * np.pi)],
+)
+def test_a_block_is_the_potential_of_its_quadrants(order, operator, size):
+    x, streams = np.random.default_rng(0).uniform(-1, 1, (20, 2)), Streams.covering(operator)
+    block = Block((0, 1), ((0.0, 0.0, 1.0),), (1.0, 1.0), order)
+    (jet,) = block.jets(x, streams)
+    source = sum(factor * jet[streams.index[orders]] for orders, factor in operator.items())
+    np.testing.assert_allclose(source, size * np.sign(x.prod(axis=1)))
+    lower = Streams.covering([(order - 1, 0), (0, order - 1)])
+    for axis in range(2):  # and it has no line source on the edges
+        sides = (block.jets(np.where(np.arange(2) == axis, step, x), lower)[0] for step in (-1e-9, 1e-9))
+        np.testing.assert_allclose(*sides, atol=1e-6)

@@ -50,3 +50,22 @@ def test_every_kind_of_field_in_format_2():
     values = {"u": [-1.9400925461878409, -4.1214901156686565], "u_xx": [40.797737542081244, 83.24447615872337]}
     for expression, wanted in values.items():
         np.testing.assert_allclose(solution.evaluate(expression, **at), wanted, rtol=1e-10)
+
+
+def test_format_3():
+    """A periodic cell whose seam is an interface."""
+    solution = pinnate.load(FORMATS / "3.pinn")
+    np.testing.assert_allclose(
+        solution.evaluate("u", x=[0.2, 0.9]), [0.13903601484194203, 0.043762692488425715], rtol=1e-9
+    )
+    assert solution.problem.partition.seams == (0,)
+
+
+def test_the_kinds_that_are_new_in_format_3():
+    solution, at = (
+        pinnate.load(FORMATS / "3-kinds.pinn"),
+        {"x": [0.22, 0.8], "y": [0.6, 0.2], "z": 0.4, "t": [0.1, 0.7]},
+    )
+    values = {"u": [3.617737320387628, 2.3361258971228867], "u_xx": [-189.4644803748863, 2.7973299799167752]}
+    for expression, wanted in values.items():
+        np.testing.assert_allclose(solution.evaluate(expression, **at), wanted, rtol=1e-10)

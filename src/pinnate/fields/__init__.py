@@ -8,6 +8,7 @@ from pinnate.fields.local import LocalField
 from pinnate.fields.neural import NetworkField, TangentField
 from pinnate.fields.poles import Poles
 from pinnate.fields.spectral import Modes, SpectralField, lowest_degrees
+from pinnate.fields.stairs import Stairs
 from pinnate.fields.windows import Windows
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "NetworkField",
     "Poles",
     "SpectralField",
+    "Stairs",
     "Sum",
     "TangentField",
     "Wedge",

@@ -13,8 +13,8 @@ from functools import cache, cached_property, lru_cache
 import numpy as np
 
 from pinnate.networks import Jet, Streams
-from pinnate.networks.features import TINY, composed, exp_series, log_series, power_series, scaled
 from pinnate.networks.jets import NUMBERS, add
+from pinnate.networks.series import TINY, composed, exp_series, log_series, power_series, scaled
 
 MOST_FUNCTIONS = 600
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from pinnate.fields.spectral import Modes
 from pinnate.networks import Feature, Jet, Streams
-from pinnate.networks.features import composed, log_series, scaled
 from pinnate.networks.jets import add
+from pinnate.networks.series import composed, log_series, scaled
 
 
 @dataclass(frozen=True)

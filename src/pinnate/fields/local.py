@@ -9,6 +9,7 @@ import numpy as np
 from pinnate.fields.charts import Chart
 from pinnate.fields.poles import Poles
 from pinnate.fields.spectral import Half, SpectralField, half_of
+from pinnate.fields.stairs import Stairs
 from pinnate.networks import Streams
 
 
@@ -16,7 +17,7 @@ from pinnate.networks import Streams
 class LocalField(SpectralField):
     """A chart's functions, which the first column of `degrees` numbers, times `modes` in time and the parameters."""
 
-    chart: Chart | Poles
+    chart: Chart | Poles | Stairs
 
     @cached_property
     def _halves(self) -> list[Half]:

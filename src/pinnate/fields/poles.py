@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pinnate.networks import Jet, Streams
-from pinnate.networks.features import TINY, composed, power_series, scaled
 from pinnate.networks.jets import add
+from pinnate.networks.series import TINY, composed, power_series, scaled
 
 
 @dataclass(frozen=True, eq=False)

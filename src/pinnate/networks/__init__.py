@@ -1,6 +1,6 @@
 """Layer rules, and the derivatives of the networks that they make."""
 
-from pinnate.networks.features import Corner, Decay, Feature, Onset, Ramp, Rim, Soak, Spot
+from pinnate.networks.features import Block, Corner, Decay, Feature, Onset, Ramp, Rim, Soak, Spot
 from pinnate.networks.inputs import Inputs
 from pinnate.networks.jets import Jet, Orders, Streams
 from pinnate.networks.layer import Layer, points_first, points_last
@@ -10,6 +10,7 @@ from pinnate.networks.rules import ACTIVATIONS, NETWORKS, Functions, add_network
 __all__ = [
     "ACTIVATIONS",
     "NETWORKS",
+    "Block",
     "Corner",
     "Decay",
     "Feature",

@@ -6,16 +6,25 @@ are part of the saved format.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from pinnate.networks.jets import Jet, Streams, add, times
+from pinnate.networks.series import (
+    TINY,
+    bell_series,
+    bernoulli_series,
+    composed,
+    erf_series,
+    exp_series,
+    log_series,
+    power_series,
+    scaled,
+)
 from pinnate.networks.taylor import sine_series
-
-TINY = 1e-20  # keeps a distance from a singular point above zero
 
 
 class Feature(ABC):
@@ -35,7 +44,10 @@ class Feature(ABC):
 
 @dataclass(frozen=True)
 class Onset(Feature):
-    """Diffusion from a clash or a kink that is there at the time `start`: functions of distance / 2√(Dt)."""
+    """Diffusion from a clash or a kink that is there at the time `start`: functions of distance / 2√(Dt).
+
+    Any axis may serve as time, such as the way down a pipe. With a negative `duration` it runs backwards.
+    """
 
     time: int
     start: float
@@ -46,23 +58,32 @@ class Onset(Feature):
     length: float  # of the axis
     side: int  # which way the domain lies from a face, or 0 inside
     periodic: bool
+    period: float = 0.0  # of time, within which the inputs then fade away; only on a face
+    power: float = 0.5  # of the time, as which the depth grows
 
     @property
     def core(self) -> dict[int, tuple[float, float]]:
-        return {self.time: (self.start, 1e-4 * self.duration), self.axis: (self.position, 1e-2 * self.depth)}
+        return {self.time: (self.start, 1e-4 * abs(self.duration)), self.axis: (self.position, 1e-2 * self.depth)}
 
     def _similarity(self, x: np.ndarray, streams: Streams) -> tuple[Jet, Jet, Jet]:
         """The distance in depths, the root of the time in durations, and their ratio."""
         distance = _distance(
             x, streams, self.axis, self.position, self.depth * (self.side or 1), self.periodic * self.length
         )
+        x = _after(x, self.time, self.start, self.period)
         # Before the start, a face has the values of the inside.
-        distance[0] = distance[0] + 1e-8 * (distance[0] == 0) * (x[:, self.time] < self.start)
-        return distance, *_similar(x, streams, distance, self.time, self.start, self.duration)
+        distance[0] = distance[0] + 1e-8 * (distance[0] == 0) * ((x[:, self.time] - self.start) / self.duration < 0)
+        return distance, *_similar(x, streams, distance, self.time, self.start, self.duration, self.power)
 
     def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
         distance, root, eta = self._similarity(x, streams)
         step, bell, rise = _diffused(streams, distance, root, eta)
+        if self.period:
+            cycle, end = _after(x, self.time, self.start, self.period), self.start + self.period
+            fading = _distance(cycle, streams, self.time, end, 2 * self.period / math.pi, 2 * self.period)
+            for _ in range(3):  # a cosine to the eighth power, so that seven derivatives are periodic
+                fading = streams.multiply(fading, fading)
+            return [streams.multiply(own, fading) for own in (add(step, streams.constant(-1)), bell, rise)]
         if self.side:
             return [step, bell, rise]
         kink = scaled(streams.multiply(distance, step), min(1.0, 2 * self.depth / self.length))
@@ -76,7 +97,10 @@ class Onset(Feature):
     def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
         _, (root,), (eta,) = self._similarity(x, Streams.value_only(x.shape[1]))
         near = np.exp(-(eta**2) / 4)
-        return {self.time: near / (root**2 * self.duration), self.axis: 2 * near / (root * self.depth)}
+        return {
+            self.time: near / (root ** (1 / self.power) * abs(self.duration)),
+            self.axis: 2 * near / (root * self.depth),
+        }
 
 
 @dataclass(frozen=True)
@@ -127,6 +151,8 @@ class Corner(Feature):
     position: tuple[float, float]
     lengths: tuple[float, float]  # signed, and in the ratio that makes the equation isotropic
     power: float  # of the radius in the leading singular term, where the kind of condition changes
+    period: float = 0.0  # of the first axis
+    loose: bool = False  # only fluxes are stated there, so powers of the radius could hide a point source
 
     @property
     def core(self) -> dict[int, tuple[float, float]]:
@@ -137,12 +163,20 @@ class Corner(Feature):
             _distance(x, streams, *each) for each in zip(self.axes, self.position, self.lengths, strict=True)
         )
         across[0] = np.abs(across[0]) + TINY
-        return add(along, scaled(across, 1j))
+        z = add(along, scaled(across, 1j))
+        if not self.period:
+            return z
+        turn = 2j * math.pi * abs(self.lengths[0]) / self.period  # this conformal map is z near the corner
+        wound = add(composed(streams, exp_series, scaled(z, turn)), streams.constant(-1))
+        return add(scaled(wound, 1 / turn), streams.constant(1j * TINY))
 
     def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
         z = self._offset(x, streams)
         log = composed(streams, log_series, z)
         wave = composed(streams, power_series(self.power), z) if self.power < 1 else streams.multiply(z, log)
+        if self.loose:
+            waves = wave, scaled(streams.multiply(z, wave), 0.5)
+            return [[part(entry) for entry in own] for own in waves for part in (np.real, np.imag)]
         radius = composed(streams, exp_series, scaled([np.real(entry) for entry in log], 0.2))
         return [
             scaled([np.imag(entry) for entry in log], 0.8),
@@ -180,7 +214,8 @@ class Decay(Feature):
 class Ramp(Feature):
     """Where a source or a coefficient switches, so that the derivative of order `power` jumps.
 
-    With a `gap`, it switches back that much further on, and the input is the difference of the two ramps.
+    With a `gap`, it switches back that much further on, and the input is the difference of the two ramps. With a
+    `period`, the ramps are Bernoulli's polynomials, whose other derivatives do not jump where the period starts anew.
     """
 
     axis: int
@@ -188,6 +223,7 @@ class Ramp(Feature):
     length: float
     power: int
     gap: float = 0.0
+    period: float = 0.0
 
     @property
     def core(self) -> dict[int, tuple[float, float]]:
@@ -201,7 +237,47 @@ class Ramp(Feature):
         return [scaled(add(a, scaled(b, -1)), self.length / self.gap if self.power else 1) for a, b in pairs]
 
     def _from(self, position: float, x: np.ndarray, streams: Streams) -> list[Jet]:
-        return _ramps(streams, _distance(x, streams, self.axis, position, self.length), self.power)
+        if not self.period:
+            return _ramps(streams, _distance(x, streams, self.axis, position, self.length), self.power)
+        phase = _distance(_after(x, self.axis, position, self.period), streams, self.axis, position, self.period)
+        return [composed(streams, partial(bernoulli_series, self.power + k), phase) for k in (1, 2)]
+
+    def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
+        return {}
+
+
+@dataclass(frozen=True)
+class Block(Feature):
+    """The potential of a source that fills rectangles: a sum over its `corners`, each with a position and a strength.
+
+    The Laplacian of one corner's term, or with `order` four that taken twice, is a constant times sign(x y).
+    """
+
+    axes: tuple[int, int]
+    corners: tuple[tuple[float, float, float], ...]
+    lengths: tuple[float, float]  # in the ratio that makes the equation isotropic
+    order: int
+
+    @property
+    def core(self) -> dict[int, tuple[float, float]]:
+        ranges = zip(self.axes, np.transpose(self.corners), self.lengths, strict=False)
+        return {axis: (float(own.mean()), max(float(np.ptp(own)) / 2, 0.01 * size)) for axis, own, size in ranges}
+
+    def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
+        return [add(*(scaled(self._corner(x, streams, at), strength) for *at, strength in self.corners))]
+
+    def _corner(self, x: np.ndarray, streams: Streams, at: Sequence[float]) -> Jet:
+        a, b = (_distance(x, streams, *each) for each in zip(self.axes, at, self.lengths, strict=True))
+        side, above = (np.where(own[0] < 0, -1.0, 1.0) for own in (a, b))
+        log = composed(streams, log_series, add(scaled(add(a, scaled(b, 1j)), side), streams.constant(TINY)))
+        mixed, a, b = streams.multiply(a, b), streams.multiply(a, a), streams.multiply(b, b)
+        if self.order == 4:
+            mixed, a, b = streams.multiply(mixed, add(a, b)), streams.multiply(a, a), streams.multiply(b, b)
+        return add(
+            streams.multiply(mixed, [2 * np.real(entry) for entry in log]),
+            streams.multiply(add(a, scaled(b, -1)), [np.imag(entry) for entry in log]),
+            scaled(b, math.pi / 2 * side * above),
+        )
 
     def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
         return {}
@@ -278,20 +354,27 @@ def _distance(x: np.ndarray, streams: Streams, axis: int, position: float, unit:
     return scaled(jet, 1 / unit)
 
 
+def _after(x: np.ndarray, axis: int, start: float, period: float) -> np.ndarray:
+    """The points, moved by whole periods to the one that begins at `start`, if there is a period."""
+    if not period:
+        return x
+    return x - period * np.floor((x[:, [axis]] - start) / period) * (np.arange(x.shape[1]) == axis)
+
+
 def _similar(
-    x: np.ndarray, streams: Streams, distance: Jet, time: int, start: float, duration: float
+    x: np.ndarray, streams: Streams, distance: Jet, time: int, start: float, duration: float, power: float = 0.5
 ) -> tuple[Jet, Jet]:
     """The root of the time in durations, and the distance over that."""
-    age = [times(entry, x[:, time] > start) for entry in _distance(x, streams, time, start, duration)]
+    age = [times(entry, (x[:, time] - start) / duration > 0) for entry in _distance(x, streams, time, start, duration)]
     age[0] = age[0] + TINY
-    return composed(streams, power_series(0.5), age), streams.multiply(
-        distance, composed(streams, power_series(-0.5), age)
+    return composed(streams, power_series(power), age), streams.multiply(
+        distance, composed(streams, power_series(-power), age)
     )
 
 
 def _diffused(streams: Streams, distance: Jet, root: Jet, eta: Jet) -> list[Jet]:
     """What spreads from a jump in the value, and the two parts of what spreads from one in the flux."""
-    step, bell = composed(streams, _erf_series, eta), streams.multiply(root, composed(streams, _bell_series, eta))
+    step, bell = composed(streams, erf_series, eta), streams.multiply(root, composed(streams, bell_series, eta))
     return [step, bell, scaled(streams.multiply(distance, add(step, streams.constant(-1))), 4)]
 
 
@@ -308,51 +391,3 @@ def _ramps(streams: Streams, level: Jet, power: int) -> list[Jet]:
     for _ in range(power + 1):
         ramps.append(streams.multiply(ramps[-1], level))
     return ramps[-2:]
-
-
-def scaled(jet: Jet, factor: Any) -> Jet:
-    return [times(entry, factor) for entry in jet]
-
-
-def composed(streams: Streams, expansion: Callable[[Any, int], list[Any]], jet: Jet) -> Jet:
-    return streams.compose(expansion(jet[0], streams.order), streams.powers(jet))
-
-
-def power_series(exponent: float) -> Callable[[Any, int], list[Any]]:
-    def expansion(h: Any, order: int) -> list[Any]:
-        series = [h**exponent]
-        for k in range(order):
-            series.append(series[-1] * ((exponent - k) / (k + 1)) / h)
-        return series
-
-    return expansion
-
-
-def exp_series(h: Any, order: int) -> list[Any]:
-    value = _flushed(h)
-    return [value / math.factorial(k) for k in range(order + 1)]
-
-
-def _flushed(h: Any) -> Any:
-    """exp(h), and zero where that is negligible. Products of tiny numbers go subnormal, which is very slow."""
-    return np.exp(np.where(np.real(h) > -80, h, -np.inf))
-
-
-def log_series(h: Any, order: int) -> list[Any]:
-    return [np.log(h), *(entry / (k + 1) for k, entry in enumerate(power_series(-1)(h, order)[:order]))]
-
-
-def _bell_series(h: Any, order: int) -> list[Any]:
-    series = [0, _flushed(-h * h)]
-    for k in range(order):  # y' = -2 h y
-        series.append(-2 * (h * series[-1] + series[-2]) / (k + 1))
-    return series[1:]
-
-
-def _erf_series(h: Any, order: int) -> list[Any]:
-    from scipy.special import erf  # slow to import, and most problems never need it
-
-    return [
-        erf(h),
-        *(entry * (2 / math.sqrt(math.pi) / (k + 1)) for k, entry in enumerate(_bell_series(h, order)[:order])),
-    ]

@@ -129,12 +129,18 @@ def _parts(place: Node | None, difference: Tensor, has_fluxes: bool, domain: Dom
         return []
     is_steady = len(domain.coordinates) <= 3 and all(c.is_space and not c.periodic for c in domain.coordinates)
     switches = [*filter(None, [place]), *(node.args[0] for node in walk(difference.flat) if node.op == "where")]
+    if any(sum(leaf.payload.orders) > 2 for leaf in reads_in(*difference.flat)):  # an input serves a rectangle better
+        switches = [own for own in switches if own is place or not _is_aligned(own)]
     kept = [
         own
         for own in switches
         if not own.zoned and ((is_steady and len(axes_in(own)) > 1) or (has_fluxes and own is place))
     ]
     return kept if len(kept) <= MOST_SWITCHES else []
+
+
+def _is_aligned(condition: Node) -> bool:
+    return all(len(axes_in(node)) == 1 for node in walk([condition]) if node.op in ("lt", "le", "shape"))
 
 
 def components_of(unknowns: Iterable[Unknown]) -> tuple[Component, ...]:

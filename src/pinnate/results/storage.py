@@ -25,14 +25,15 @@ from pinnate.fields import (
     NetworkField,
     Poles,
     SpectralField,
+    Stairs,
     Sum,
     TangentField,
     Wedge,
     Windows,
 )
-from pinnate.networks import NETWORKS, Corner, Decay, Inputs, Network, Onset, Ramp, Rim, Soak, Spot
+from pinnate.networks import NETWORKS, Block, Corner, Decay, Inputs, Network, Onset, Ramp, Rim, Soak, Spot
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RECORD = "solution.json"
 # RuntimeError is how `zipfile` reports a member that seems encrypted, or compressed in a way that it does not know.
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError
@@ -51,9 +52,11 @@ KINDS: dict[str, Any] = {
     "wedge": Wedge,
     "cavity": Cavity,
     "poles": Poles,
+    "stairs": Stairs,
     "logarithm": Logarithm,
     "log-modes": LogModes,
     "onset": Onset,
+    "block": Block,
     "corner": Corner,
     "decay": Decay,
     "ramp": Ramp,

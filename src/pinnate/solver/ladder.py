@@ -12,16 +12,19 @@ from pinnate.fields import Field, Sum
 from pinnate.geometry import Place
 from pinnate.residuals import Focus, Term
 from pinnate.solver.basis import error_basis, reach_of, waves_of
+from pinnate.solver.collocation import interior_equations
 from pinnate.solver.correction import Measurement, measure
 from pinnate.solver.gain import BOUNDLESS, MODEST_GAIN
 from pinnate.solver.observers import Estimate
 from pinnate.solver.scales import scaled_terms
+from pinnate.solver.stairs import stairs_for
 from pinnate.solver.start import networks_of
 from pinnate.solver.targets import Targets
 from pinnate.solver.training import Training, dense_work
 
 FIRST_MODES = 64, 300  # for each component: on one axis, and on more
 MORE_MODES = 1.6
+ROUGH = 0.02  # a correction that leaves more than this share of the residual has met something that modes do not hold
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Ladder:
         self.converged = False
         self.undetermined: Measurement | None = None
         self._rng = np.random.default_rng([training.plan.seed, training.step, 1])
-        self._fineness = 1.0
+        self._fineness, self._rough = 1.0, False
         self._rows_per_function = 4.0 if len(training.problem.coordinates) == 1 else 2.5
 
     def climb(self, budget: float, start: tuple[Field, float, int] | None = None, patience: float = 0) -> Rung | None:
@@ -77,9 +80,13 @@ class Ladder:
             started = training.clock.seconds
             reach = reach_of(problem, field, training.scales, level, self._rng)
             basis = error_basis(problem, network, training.scales, reach, int(modes), tangents, training.shores, waves)
+            if self._rough:
+                count = int(self._rows_per_function * len(basis.weights) / interior_equations(problem))
+                basis = Sum.of(basis, *stairs_for(training.scales, count, self._rng, focus, training.landmarks))
             if not self._fits(len(basis.weights)) or (found := self.measure(terms, field, basis, focus)) is None:
                 break
             rungs.append(rung := self._judge(found, basis, modes, corrections))
+            self._rough |= found.fall > ROUGH
             hopeless = len(rungs) > 1 and all(own.measurement.gain > BOUNDLESS for own in rungs[-2:])
             if self.converged or self.undetermined or hopeless:
                 break

@@ -1,6 +1,6 @@
 """What random points would miss: where the equations' known parts switch, and where they have a narrow peak."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from pinnate.language.formula import at_points
 from pinnate.language.integrals import spots_of
 from pinnate.language.limits import Budget
 from pinnate.language.nodes import ZERO, Node, axes_in, coordinate, walk
-from pinnate.problem import Problem
+from pinnate.problem import Equation, Problem
 from pinnate.residuals import Focus, placed
 
 SEEKERS, JITTERS = 48, 2048
@@ -21,6 +21,7 @@ MOST_CLOUD = 8192  # points for one place, which every draw looks at
 FEW_BENDS, MOST_BENDS = 24, 2000  # of a table: that each get an input, and that each end a window of time
 NARROW = 0.02  # of the axis; a wider peak is found by ordinary points
 FINEST = 1e-9
+STEP = 1e-6  # of an axis, for a slope
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,23 @@ def find_landmarks(problem: Problem) -> Landmarks:
                     curves[level] = axes, patch.map(unit[arrived])[0]
                 if not (kind == "pole" and arrived.any()):
                     peaks += _peaks(known, level, patch, axes, unit[arrived] if arrived.any() else unit, rng)
+    switches |= {own: None for equation in problem.equations for own in _seams(problem, equation, rng)}
     return Landmarks(peaks, list(switches), list(curves.values()))
+
+
+def _seams(problem: Problem, equation: Equation, rng: np.random.Generator) -> Iterator[Switch]:
+    """Where a known part of an equation of the interior does not join up smoothly at the ends of a periodic axis."""
+    if not equation.place.is_interior or equation.formula.node.height:
+        return
+    for axis, c in ((axis, c) for axis, c in enumerate(problem.coordinates) if c.periodic):
+        x = np.tile(equation.place.sample(SEEKERS)[0], (5, 1, 1))
+        x[:4, :, axis] = c.low + c.length * np.array([[0], [STEP], [1 - STEP], [1]])
+        parts = equation.formula.coefficients(x.reshape(-1, x.shape[2]))
+        low, after, before, high, anywhere = np.reshape(parts, (len(parts), *x.shape[:2])).swapaxes(0, 1)
+        size = np.abs(anywhere).max(axis=1, keepdims=True, initial=0)
+        jumps = bool((np.abs(high - low) > STEP * size).any())
+        if jumps or (np.abs(after - low - high + before) > 0.1 * STEP * size).any():
+            yield Switch(axis, c.low, jumps, True)
 
 
 def _bends(table: Node, patch: Patch, inside: bool) -> list[Switch]:

@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pinnate.fields import Logarithm
+from pinnate.geometry import Coordinate
 from pinnate.language import Formula
-from pinnate.networks import Corner, Decay, Feature, Onset, Ramp, Rim, Soak, Spot
-from pinnate.problem import Problem
+from pinnate.networks import Block, Corner, Decay, Feature, Onset, Ramp, Rim, Soak, Spot
+from pinnate.problem import Equation, Problem
 from pinnate.residuals import Points
+from pinnate.solver.blocks import blocks
 from pinnate.solver.landmarks import FEW_BENDS, NARROW, Landmarks, Peak, Switch
 from pinnate.solver.scales import Scales
 from pinnate.solver.soaks import quadric_through, shore_of, soaks
@@ -29,6 +31,7 @@ def evident_features(problem: Problem, scales: Scales, landmarks: Landmarks) -> 
         *decades,
         *_layers(problem, scales),
         *_spots(problem, landmarks.peaks),
+        *_blocks(problem, scales, landmarks.switches),
         *_ramps(problem, landmarks.switches),
     ]
     features += [rim for axes, x in landmarks.curves for rim in _rims(problem, axes, x[:, axes])]
@@ -49,7 +52,7 @@ def suspected_features(
             ends[axis] |= {patch.low[axis], patch.high[axis]}
     for axis, own in enumerate(marks):
         own |= set([s.position for s in switches if s.axis == axis][:FEW_BENDS]) | ends[axis]
-        if coordinates[axis].periodic or coordinates[axis].is_time:
+        if coordinates[axis].periodic:
             own.discard(coordinates[axis].high)
 
     def near(axis: int, position: float) -> np.ndarray:
@@ -63,8 +66,9 @@ def suspected_features(
             if (share := loss @ (near(a, at[0]) & near(b, at[1])) / loss.sum()) > GUILTY:
                 position = dict(zip((a, b), at, strict=True))
                 changes = all(at in ends[axis] for axis, at in position.items())
-                timed = coordinates[a].is_time or coordinates[b].is_time
-                made = _onsets(problem, scales, position) if timed else _corners(problem, scales, position, changes)
+                made = [*_onsets(problem, scales, position, a, b), *_onsets(problem, scales, position, b, a)]
+                if not (coordinates[a].is_time or coordinates[b].is_time):
+                    made += _corners(problem, scales, position, changes)
                 found += [(share, feature) for feature in made]
     ranked = [feature for _, feature in sorted(found, key=lambda pair: -pair[0])]
     return _distinct([*scales.features, *ranked])[len(scales.features) : MOST_FEATURES]
@@ -73,11 +77,18 @@ def suspected_features(
 def takes_enrichments(problem: Problem) -> bool:
     """Whether corners get singular functions of their own, and not inputs to the network."""
     space = [c for c in problem.coordinates if c.is_space]
+    orders = {_order_along(problem, axis) for axis, c in enumerate(problem.coordinates) if c.is_space}
     return (
         len(space) in (2, 3)
+        and orders != {1, 2}  # the lower axis then serves as time
         and not any(c.periodic for c in space)
         and bool(problem.domain.shape or len(problem.partition) > 1 or len(space) == len(problem.coordinates) == 2)
     )
+
+
+def _order_along(problem: Problem, axis: int) -> int:
+    inside = (equation for equation in problem.equations if equation.place.is_interior)
+    return max((read.orders[axis] for equation in inside for read in equation.formula.reads), default=0)
 
 
 def cores(problem: Problem, features: Sequence[Feature]) -> list[Peak]:
@@ -100,7 +111,7 @@ def _distinct(features: Sequence[Feature]) -> tuple[Feature, ...]:
     def alike(a: Feature, b: Feature) -> bool:
         if isinstance(a, Soak) and isinstance(b, Soak):  # two pieces of the boundary may lie on one surface
             return np.allclose(a.form, b.form, rtol=0, atol=1e-6 * np.abs(a.form).max())
-        if type(a) is not type(b) or isinstance(a, Ramp | Rim) or a.core.keys() != b.core.keys():
+        if type(a) is not type(b) or isinstance(a, Block | Ramp | Rim) or a.core.keys() != b.core.keys():
             return False
         slack = 2 if isinstance(a, Spot) else 1e-6
         pairs = [(*a.core[axis], *b.core[axis]) for axis in a.core]
@@ -189,15 +200,26 @@ def _spots(problem: Problem, peaks: Sequence[Peak]) -> Iterator[Feature]:
 
 
 def _ramps(problem: Problem, switches: Sequence[Switch]) -> Iterator[Feature]:
-    reads = [read for equation in problem.equations if equation.place.is_interior for read in equation.formula.reads]
     for axis, c in enumerate(problem.coordinates):
-        order = max((read.orders[axis] for read in reads), default=0)
-        for jumps in () if c.periodic else (True, False):
+        order = _order_along(problem, axis)
+        for jumps in (True, False):
             positions = sorted(s.position for s in switches if s.inside and s.axis == axis and s.jumps == jumps)
             for position, following in itertools.pairwise([*positions, math.inf]):
                 # Two close ramps would have to cancel almost exactly, so the first is their difference.
                 gap = following - position if following - position < NEAR * c.length else 0.0
-                yield Ramp(axis, position, c.length / 2, order + (not jumps), gap)
+                yield Ramp(axis, position, c.length / 2, order + (not jumps), gap, c.periodic * c.length)
+
+
+def _blocks(problem: Problem, scales: Scales, switches: Sequence[Switch]) -> Iterator[Feature]:
+    space = {axis: c for axis, c in enumerate(problem.coordinates) if c.is_space}
+    if len(space) == 2 and len(problem.partition) == 1 and not any(c.periodic for c in space.values()):
+        (a, b), (first, second) = space, space.values()
+        for terms in operators(problem, scales, {}, 0.0) if switches else ():
+            if (order := _order(terms, a)) == _order(terms, b) and order in (2, 4):
+                ratio = abs(terms[a, order] / terms[b, order]) ** (1 / order)
+                size = max(first.length / ratio, second.length)
+                return blocks(scales, switches, (a, b), (size * ratio, size), order)
+    return iter(())
 
 
 def _rims(problem: Problem, axes: list[int], x: np.ndarray) -> Iterator[Feature]:
@@ -232,29 +254,55 @@ def _soaks(problem: Problem, scales: Scales, x: np.ndarray, loss: np.ndarray) ->
             )
 
 
-def _onsets(problem: Problem, scales: Scales, position: dict[int, float]) -> Iterator[Feature]:
-    axis, time = sorted(position, key=lambda axis: problem.coordinates[axis].is_time)
-    c, duration = problem.coordinates[axis], problem.coordinates[time].high - position[time]
-    side = 0 if c.periodic else (position[axis] == c.low) - (position[axis] == c.high)
-    for terms in operators(problem, scales, position, 0.02):
-        if _order(terms, time) == 1 and _order(terms, axis) == 2:
-            diffusivity = abs(terms[axis, 2] / terms[time, 1])
-            # Once diffusion has crossed the domain, the clash is forgotten.
-            span = min(duration, c.length**2 / diffusivity)
-            depth = 2 * math.sqrt(diffusivity * span)
-            yield Onset(time, position[time], span, axis, position[axis], depth, c.length, side, c.periodic)
+def _inward(c: Coordinate, position: float) -> int:
+    """Which way the domain lies from a face, or 0 inside."""
+    return 0 if c.periodic else (position == c.low) - (position == c.high)
+
+
+def _onsets(problem: Problem, scales: Scales, position: dict[int, float], time: int, axis: int) -> Iterator[Feature]:
+    """If an equation diffuses along `axis` as `time` goes on. Its signs tell which way that is."""
+    c, clock, start = problem.coordinates[axis], problem.coordinates[time], position[time]
+    side, away = _inward(c, position[axis]), 0.01 * c.length
+    soon = start + 0.01 * clock.length * _inward(clock, start)
+    near, far = (operators(problem, scales, {time: soon, axis: position[axis] + k * side * away}, 0.0) for k in (1, 2))
+    for terms, further in zip(near, far, strict=True):
+        if not all(_order(own, time) == 1 and _order(own, axis) == 2 for own in (terms, further)):
+            continue
+        diffusivity = -terms[axis, 2] / terms[time, 1]
+        period = math.copysign(clock.length, diffusivity) if clock.periodic else 0.0
+        if not (duration := period or (clock.high if diffusivity > 0 else clock.low) - start) or (period and not side):
+            continue
+        # A flow that vanishes at a wall leaves a layer that grows as the cube root of the way along it.
+        root = 3 if 1.7 < diffusivity / (-further[axis, 2] / further[time, 1]) < 2.3 else 2
+        rate = abs(diffusivity) * away ** (root - 2)
+        span = min(
+            abs(duration), c.length**root / rate
+        )  # once diffusion has crossed the domain, the clash is forgotten
+        depth, span = (root**2 * rate * span) ** (1 / root), math.copysign(span, duration)
+        yield Onset(time, start, span, axis, position[axis], depth, c.length, side, c.periodic, period, 1 / root)
 
 
 def _corners(problem: Problem, scales: Scales, position: dict[int, float], changes: bool) -> Iterator[Feature]:
     coordinates = problem.coordinates
-    inward = {a: (at == coordinates[a].low) - (at == coordinates[a].high) for a, at in position.items()}
+    inward = {a: _inward(coordinates[a], at) for a, at in position.items()}
     along, across = sorted(position, key=lambda axis: abs(inward[axis]))
-    if not inward[across] or any(coordinates[axis].periodic for axis in position) or scales.enrichments:
+    if not inward[across] or scales.enrichments:
         return
     for terms in operators(problem, scales, position, 0.02):
         if (order := _order(terms, along)) == _order(terms, across) >= 2:
             ratio = abs(terms[along, order] / terms[across, order]) ** (1 / order)
             size = max(coordinates[along].length / ratio, coordinates[across].length)
             lengths = size * ratio * (inward[along] or 1), size * inward[across]
-            power = 0.5 if changes and not inward[along] else 1.0
-            yield Corner((along, across), (position[along], position[across]), lengths, power)
+            loose = not any(_states_value(equation, position) for equation in problem.equations)
+            power = 0.5 if changes and not inward[along] and not loose else 1.0
+            period = coordinates[along].periodic * coordinates[along].length
+            yield Corner((along, across), (position[along], position[across]), lengths, power, period, loose)
+
+
+def _states_value(equation: Equation, position: dict[int, float]) -> bool:
+    """Whether it holds on a face through this edge or point, and has no derivative."""
+    return not any(any(read.orders) for read in equation.formula.reads) and any(
+        not position.keys() <= set(patch.free)
+        and all(patch.low[a] <= at <= patch.high[a] for a, at in position.items())
+        for patch in equation.place.patches
+    )
