@@ -1,6 +1,6 @@
 """Layer rules, and the derivatives of the networks that they make."""
 
-from pinnate.networks.features import Block, Corner, Decay, Feature, Onset, Ramp, Rim, Soak, Spot
+from pinnate.networks.features import Block, Corner, Decay, Feature, Front, Onset, Ramp, Rim, Soak, Spot
 from pinnate.networks.inputs import Inputs
 from pinnate.networks.jets import Jet, Orders, Streams
 from pinnate.networks.layer import Layer, points_first, points_last
@@ -15,6 +15,7 @@ __all__ = [
     "Decay",
     "Feature",
     "Functions",
+    "Front",
     "Inputs",
     "Jet",
     "Layer",

@@ -247,6 +247,47 @@ class Ramp(Feature):
 
 
 @dataclass(frozen=True)
+class Front(Feature):
+    """A ramp that travels, as a kink does in a wave. It is where it stands at the time `start`."""
+
+    ramp: Ramp
+    time: int
+    start: float
+    speed: float
+
+    @property
+    def core(self) -> dict[int, tuple[float, float]]:
+        own = self.ramp
+        return {own.axis: (own.position, own.length), self.time: (self.start, own.length / abs(self.speed))}
+
+    def away(self, x: np.ndarray) -> np.ndarray:
+        """How far each point is from it, or from the nearest of its repeats, in the ramp's lengths."""
+        own = self.ramp
+        offset = self._moved(x)[:, own.axis] - own.position
+        return np.abs(offset - own.period * np.round(offset / own.period) if own.period else offset) / own.length
+
+    def _moved(self, x: np.ndarray) -> np.ndarray:
+        """Where the wave at each point was at the start."""
+        return x - self.speed * (x[:, [self.time]] - self.start) * (np.arange(x.shape[1]) == self.ramp.axis)
+
+    def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
+        axis, timed = self.ramp.axis, [orders[self.time] for orders in streams.orders]
+        along = [
+            tuple(k + later if own == axis else k * (own != self.time) for own, k in enumerate(orders))
+            for orders, later in zip(streams.orders, timed, strict=True)
+        ]
+        still = Streams.covering(along)
+        factors = [math.comb(own[axis], k) * (-self.speed) ** k for own, k in zip(along, timed, strict=True)]
+        return [
+            [times(jet[still.index[own]], factor) for own, factor in zip(along, factors, strict=True)]
+            for jet in self.ramp.jets(self._moved(x), still)
+        ]
+
+    def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
+        return {}
+
+
+@dataclass(frozen=True)
 class Block(Feature):
     """The potential of a source that fills rectangles: a sum over its `corners`, each with a position and a strength.
 

@@ -71,4 +71,4 @@ def _bernoulli(degree: int, order: int) -> np.ndarray:
     for _ in range(degree):
         own = 2 * math.pi * own.integ()
         own -= own.integ()(1.0)
-    return own.deriv(order).coef / math.factorial(order)
+    return np.asarray(own.deriv(order).coef, float) / math.factorial(order)

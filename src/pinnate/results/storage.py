@@ -31,7 +31,7 @@ from pinnate.fields import (
     Wedge,
     Windows,
 )
-from pinnate.networks import NETWORKS, Block, Corner, Decay, Inputs, Network, Onset, Ramp, Rim, Soak, Spot
+from pinnate.networks import NETWORKS, Block, Corner, Decay, Front, Inputs, Network, Onset, Ramp, Rim, Soak, Spot
 
 FORMAT_VERSION = 3
 RECORD = "solution.json"
@@ -59,6 +59,7 @@ KINDS: dict[str, Any] = {
     "block": Block,
     "corner": Corner,
     "decay": Decay,
+    "front": Front,
     "ramp": Ramp,
     "rim": Rim,
     "soak": Soak,

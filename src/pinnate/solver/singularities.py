@@ -9,10 +9,11 @@ import numpy as np
 from pinnate.fields import Logarithm
 from pinnate.geometry import Coordinate
 from pinnate.language import Formula
-from pinnate.networks import Block, Corner, Decay, Feature, Onset, Ramp, Rim, Soak, Spot
+from pinnate.networks import Block, Corner, Decay, Feature, Front, Onset, Ramp, Rim, Soak, Spot
 from pinnate.problem import Equation, Problem
 from pinnate.residuals import Points
 from pinnate.solver.blocks import blocks
+from pinnate.solver.fronts import suspected_fronts
 from pinnate.solver.landmarks import FEW_BENDS, NARROW, Landmarks, Peak, Switch
 from pinnate.solver.scales import Scales
 from pinnate.solver.soaks import quadric_through, shore_of, soaks
@@ -45,6 +46,7 @@ def suspected_features(
     coordinates, found = problem.coordinates, list(_soaks(problem, scales, x, loss))
     if len(coordinates) > 4:
         return ()
+    found += suspected_fronts(problem, scales, switches, x, loss)
     marks = [{c.low, *([] if c.periodic else [c.high])} for c in coordinates]
     ends = [set(own) for own in marks]
     for patch in (patch for equation in problem.equations for patch in equation.place.patches):
@@ -111,6 +113,8 @@ def _distinct(features: Sequence[Feature]) -> tuple[Feature, ...]:
     def alike(a: Feature, b: Feature) -> bool:
         if isinstance(a, Soak) and isinstance(b, Soak):  # two pieces of the boundary may lie on one surface
             return np.allclose(a.form, b.form, rtol=0, atol=1e-6 * np.abs(a.form).max())
+        if isinstance(a, Front) and isinstance(b, Front):  # one may be the other's reflection
+            return a.speed == b.speed and b.away(np.array([[at for _, (at, _) in sorted(a.core.items())]]))[0] < 1e-9
         if type(a) is not type(b) or isinstance(a, Block | Ramp | Rim) or a.core.keys() != b.core.keys():
             return False
         slack = 2 if isinstance(a, Spot) else 1e-6
