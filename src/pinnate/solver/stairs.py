@@ -23,7 +23,7 @@ HALO, WIDTH = 2, 1.2  # in cells
 def stairs_for(scales: Scales, count: int, rng: np.random.Generator, *foci: Mapping[Place, Focus]) -> list[LocalField]:
     """For `count` points in each zone, drawn with these foci. The weights are zero."""
     problem, fields = scales.problem, []
-    if len(problem.coordinates) > 1 or problem.coordinates[0].periodic:
+    if len(problem.coordinates) > 1 or problem.coordinates[0].periodic or problem.data:  # they would follow noise
         return []
     reads = [read for equation in problem.equations if equation.place.is_interior for read in equation.formula.reads]
     orders = np.zeros(len(problem.components), int)
