@@ -20,7 +20,7 @@ from pinnate.fields import (
     Wedge,
     Windows,
 )
-from pinnate.networks import Block, Corner, Decay, Front, Inputs, Network, Onset, Ramp, Rim, Soak, Spot
+from pinnate.networks import Block, Corner, Decay, Front, Inputs, Network, Onset, Ramp, Rim, Root, Soak, Spot
 
 
 def solution_of(problem, field):
@@ -86,6 +86,7 @@ def every_kind():
             Corner((2, 1), (0.3, -0.01), (1.0, 1.0), 1.0, 1.0, True),
         ],
         "fronts": [Front(Ramp(0, 0.31, 1.0, 1, 0.0, period), 3, 0.1, -1.7) for period in (0.0, 2.0)],
+        "roots": [Root(0, 0.0, 1.0, 2.3), Root(1, 1.01, -1.0, 1 / 3)],
         "blocks": [Block((0, 1), ((0.3, 0.4, 1.0), (0.7, 0.4, -1.0)), (1.0, 2.0), order) for order in (2, 4)],
         "round": [
             Rim((0, 1), (0.5, 0.5), (0.3, 0.3), ((1.0, 0, 0), (0, -1.0, 0), (0, 0, -1.0)), 2),

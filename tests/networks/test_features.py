@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pinnate.networks import Block, Corner, Decay, Front, Inputs, Onset, Ramp, Rim, Spot, Streams
+from pinnate.networks import Block, Corner, Decay, Front, Inputs, Onset, Ramp, Rim, Root, Spot, Streams
 
 PERIODIC = [  # along the first axis
     Onset(0, 0.1, 1.0, 1, 0.0, 0.5, 1.0, 1, False, 1.0),
@@ -26,6 +26,7 @@ FEATURES = [
     Onset(1, 1.0, -1.0, 0, 0.4, 0.5, 1.0, 0, False),
     *(Block((0, 1), ((0.05, 0.05, 1.0), (0.9, 0.05, -1.0)), (1.0, 2.0), order) for order in (2, 4)),
     Front(Ramp(0, 0.3, 1.0, 3, 0.0, 2.0), 1, 0.1, -1.7),
+    Root(0, 1.0, -1.0, 1 / 3),
     *PERIODIC,
 ]
 

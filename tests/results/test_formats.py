@@ -66,6 +66,6 @@ def test_the_kinds_that_are_new_in_format_3():
         pinnate.load(FORMATS / "3-kinds.pinn"),
         {"x": [0.22, 0.8], "y": [0.6, 0.2], "z": 0.4, "t": [0.1, 0.7]},
     )
-    values = {"u": [-1.2114235621365321, -0.5225652005402528], "u_xx": [208.26891361246194, -2.716057010991627]}
+    values = {"u": [-1.6540176759119862, 0.28274802873798766], "u_xx": [460.32597089698606, -0.07080465811865697]}
     for expression, wanted in values.items():
         np.testing.assert_allclose(solution.evaluate(expression, **at), wanted, rtol=1e-10)

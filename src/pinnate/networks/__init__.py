@@ -1,6 +1,6 @@
 """Layer rules, and the derivatives of the networks that they make."""
 
-from pinnate.networks.features import Block, Corner, Decay, Feature, Front, Onset, Ramp, Rim, Soak, Spot
+from pinnate.networks.features import Block, Corner, Decay, Feature, Front, Onset, Ramp, Rim, Root, Soak, Spot
 from pinnate.networks.inputs import Inputs
 from pinnate.networks.jets import Jet, Orders, Streams
 from pinnate.networks.layer import Layer, points_first, points_last
@@ -25,6 +25,7 @@ __all__ = [
     "Pullback",
     "Ramp",
     "Rim",
+    "Root",
     "Soak",
     "Spot",
     "Streams",

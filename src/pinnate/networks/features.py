@@ -211,6 +211,28 @@ class Decay(Feature):
 
 
 @dataclass(frozen=True)
+class Root(Feature):
+    """A fractional power of the distance from a face at which the equation is singular, as at r = 0."""
+
+    axis: int
+    position: float
+    length: float  # negative at an upper face
+    power: float
+
+    @property
+    def core(self) -> dict[int, tuple[float, float]]:
+        return {self.axis: (self.position, 1e-3 * abs(self.length))}
+
+    def jets(self, x: np.ndarray, streams: Streams) -> list[Jet]:
+        distance = _distance(x, streams, self.axis, self.position, self.length)
+        value, *slopes = composed(streams, power_series(self.power), [np.abs(distance[0]) + TINY, *distance[1:]])
+        return [[value * (distance[0] != 0), *slopes]]
+
+    def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
+        return {self.axis: 0.5 / (np.abs(x[:, self.axis] - self.position) + TINY * abs(self.length))}
+
+
+@dataclass(frozen=True)
 class Ramp(Feature):
     """Where a source or a coefficient switches, so that the derivative of order `power` jumps.
 

@@ -31,7 +31,7 @@ from pinnate.fields import (
     Wedge,
     Windows,
 )
-from pinnate.networks import NETWORKS, Block, Corner, Decay, Front, Inputs, Network, Onset, Ramp, Rim, Soak, Spot
+from pinnate.networks import NETWORKS, Block, Corner, Decay, Front, Inputs, Network, Onset, Ramp, Rim, Root, Soak, Spot
 
 FORMAT_VERSION = 3
 RECORD = "solution.json"
@@ -62,6 +62,7 @@ KINDS: dict[str, Any] = {
     "front": Front,
     "ramp": Ramp,
     "rim": Rim,
+    "root": Root,
     "soak": Soak,
     "spot": Spot,
 }

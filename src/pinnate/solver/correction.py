@@ -17,6 +17,7 @@ from pinnate.solver.basis import waves_of
 from pinnate.solver.best_fit import ridged
 from pinnate.solver.collocation import draw_all, draw_inside, interior_equations, point_counts
 from pinnate.solver.crossings import missed_residual
+from pinnate.solver.ends import residual_at_ends
 from pinnate.solver.evidence import WAVE_SHARE, Evidence, impulse, is_smooth, mismatch, worst_share
 from pinnate.solver.focus import focus_on
 from pinnate.solver.gain import NUDGE, Mass, Mode, weakest_mode
@@ -132,6 +133,7 @@ def measure(
     moves, pull = [newton, 3 * worst_share(gain) * gain * after * mode], mass.norm(newton) / gain if problem.data else 0
     evidence, smooth = {}, is_smooth(held_out, first, moves, pull)
     missed, kicked = mismatch(held_out, left.residual), impulse(problem, scales, basis, held_out, left.residual)
+    missed = math.hypot(missed, residual_at_ends(problem, scales, held_out, left.residual))
     if waves_of(problem, scales, min(targets.tol.values())):  # the shortest waves are missed, and the next are kicked
         missed = math.hypot(missed, WAVE_SHARE * kicked)
     for name in now:

@@ -12,9 +12,10 @@ from pinnate.fields import Cavity, Chart, LocalField, LogModes, Modes, Wedge, lo
 from pinnate.geometry import Domain, Hole, Vertex
 from pinnate.problem import Problem
 from pinnate.solver.exponents import Pencil, Sector
+from pinnate.solver.frozen import operators
 from pinnate.solver.landmarks import Peak, Switch
 from pinnate.solver.scales import Enrichment, Scales
-from pinnate.solver.singularities import GUILTY, NEAR, operators, takes_enrichments
+from pinnate.solver.singularities import GUILTY, NEAR, takes_enrichments
 
 MOST_CHARTS = 96
 FINEST = 1e-4  # of a corner's own size: how closely it is sampled

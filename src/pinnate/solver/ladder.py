@@ -25,6 +25,7 @@ from pinnate.solver.training import Training, dense_work
 FIRST_MODES = 64, 300  # for each component: on one axis, and on more
 MORE_MODES = 1.6
 ROUGH = 0.02  # a correction that leaves more than this share of the residual has met something that modes do not hold
+ROUNDED = 1e-6  # a smaller leftover may be rounding, which more functions only make worse
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Ladder:
             if not self._fits(len(basis.weights)) or (found := self.measure(terms, field, basis, focus)) is None:
                 break
             rungs.append(rung := self._judge(found, basis, modes, corrections))
-            self._rough |= found.fall > ROUGH
+            self._rough |= found.after > max(ROUGH * found.before, ROUNDED)
             hopeless = len(rungs) > 1 and all(own.measurement.gain > BOUNDLESS for own in rungs[-2:])
             if self.converged or self.undetermined or hopeless:
                 break

@@ -8,12 +8,12 @@ import numpy as np
 
 from pinnate.fields import Logarithm
 from pinnate.geometry import Coordinate
-from pinnate.language import Formula
-from pinnate.networks import Block, Corner, Decay, Feature, Front, Onset, Ramp, Rim, Soak, Spot
+from pinnate.networks import Block, Corner, Decay, Feature, Front, Onset, Ramp, Rim, Root, Soak, Spot
 from pinnate.problem import Equation, Problem
-from pinnate.residuals import Points
 from pinnate.solver.blocks import blocks
+from pinnate.solver.ends import roots_at_ends
 from pinnate.solver.fronts import suspected_fronts
+from pinnate.solver.frozen import operators, order_in
 from pinnate.solver.landmarks import FEW_BENDS, NARROW, Landmarks, Peak, Switch
 from pinnate.solver.scales import Scales
 from pinnate.solver.soaks import quadric_through, shore_of, soaks
@@ -31,6 +31,7 @@ def evident_features(problem: Problem, scales: Scales, landmarks: Landmarks) -> 
     features = [
         *decades,
         *_layers(problem, scales),
+        *roots_at_ends(problem, scales),
         *_spots(problem, landmarks.peaks),
         *_blocks(problem, scales, landmarks.switches),
         *_ramps(problem, landmarks.switches),
@@ -115,7 +116,7 @@ def _distinct(features: Sequence[Feature]) -> tuple[Feature, ...]:
             return np.allclose(a.form, b.form, rtol=0, atol=1e-6 * np.abs(a.form).max())
         if isinstance(a, Front) and isinstance(b, Front):  # one may be the other's reflection
             return a.speed == b.speed and b.away(np.array([[at for _, (at, _) in sorted(a.core.items())]]))[0] < 1e-9
-        if type(a) is not type(b) or isinstance(a, Block | Ramp | Rim) or a.core.keys() != b.core.keys():
+        if type(a) is not type(b) or isinstance(a, Block | Ramp | Rim | Root) or a.core.keys() != b.core.keys():
             return False
         slack = 2 if isinstance(a, Spot) else 1e-6
         pairs = [(*a.core[axis], *b.core[axis]) for axis in a.core]
@@ -128,36 +129,6 @@ def _distinct(features: Sequence[Feature]) -> tuple[Feature, ...]:
     return tuple(kept)
 
 
-def operators(
-    problem: Problem, scales: Scales, position: dict[int, float], inset: float, zone: int | None = None
-) -> Iterator[dict[tuple[int, int], float]]:
-    """For each interior equation and component, the coefficients of pure derivatives near a point, by (axis, order).
-
-    The value itself has the key (-1, 0).
-    """
-    x = np.array([[c.low + 0.45 * c.length for c in problem.coordinates]])
-    for axis, at in position.items():
-        x[0, axis] += (1 - inset) * (at - x[0, axis])
-    inside = [e for e in problem.equations if e.place.is_interior and (zone is None or e.zones == (zone,))]
-    for formula in (equation.formula.with_nodes(8) for equation in inside):
-        for component in dict.fromkeys(read.component for read in formula.reads if read.axes):
-            terms = {}
-            for read, value in zip(formula.reads, _coefficients(formula, scales, Points(x)), strict=True):
-                axes = np.flatnonzero(read.orders)
-                if read.component == component and not read.at and len(axes) < 2 and value and np.isfinite(value):
-                    terms[int(axes[0]) if len(axes) else -1, sum(read.orders)] = value
-            yield terms
-
-
-def _coefficients(formula: Formula, scales: Scales, points: Points) -> list[float]:
-    values = [np.full(1, scales.resting(read)) for read in formula.reads]
-    return [float(np.ravel(slope)[0]) for slope in formula.linearise(np, formula.coefficients(points.x), values)[1]]
-
-
-def _order(terms: dict[tuple[int, int], float], axis: int) -> int:
-    return max((order for along, order in terms if along == axis), default=0)
-
-
 def grows(problem: Problem, scales: Scales, time: int) -> bool:
     """Whether some equation, with its coefficients frozen, has a solution that grows a thousandfold in the time."""
     return any(root.real > 7 for terms in operators(problem, scales, {}, 0.0) for root in _roots(problem, terms, time))
@@ -165,7 +136,7 @@ def grows(problem: Problem, scales: Scales, time: int) -> bool:
 
 def _roots(problem: Problem, terms: dict[tuple[int, int], float], axis: int) -> np.ndarray:
     """The λ for which exp(λ x / length) solves the equation along an axis."""
-    length, powers = problem.coordinates[axis].length, range(_order(terms, axis), -1, -1)
+    length, powers = problem.coordinates[axis].length, range(order_in(terms, axis), -1, -1)
     polynomial = np.array([terms.get((axis if k else -1, k), 0.0) / length**k for k in powers])
     return np.roots(polynomial) if np.isfinite(polynomial / polynomial[0]).all() else np.zeros(0)
 
@@ -219,7 +190,7 @@ def _blocks(problem: Problem, scales: Scales, switches: Sequence[Switch]) -> Ite
     if len(space) == 2 and len(problem.partition) == 1 and not any(c.periodic for c in space.values()):
         (a, b), (first, second) = space, space.values()
         for terms in operators(problem, scales, {}, 0.0) if switches else ():
-            if (order := _order(terms, a)) == _order(terms, b) and order in (2, 4):
+            if (order := order_in(terms, a)) == order_in(terms, b) and order in (2, 4):
                 ratio = abs(terms[a, order] / terms[b, order]) ** (1 / order)
                 size = max(first.length / ratio, second.length)
                 return blocks(scales, switches, (a, b), (size * ratio, size), order)
@@ -247,7 +218,7 @@ def _soaks(problem: Problem, scales: Scales, x: np.ndarray, loss: np.ndarray) ->
     time = next((axis for axis, c in enumerate(problem.coordinates) if c.is_time and not c.periodic), None)
     space = [axis for axis, c in enumerate(problem.coordinates) if c.is_space and not c.periodic]
     for terms in operators(problem, scales, {}, 0.0) if time is not None and problem.domain.shape else ():
-        if time is not None and _order(terms, time) == 1 and all(_order(terms, axis) == 2 for axis in space):
+        if time is not None and order_in(terms, time) == 1 and all(order_in(terms, axis) == 2 for axis in space):
             early = x[:, time] < problem.coordinates[time].low + NEAR * problem.coordinates[time].length
             made = list(soaks(problem, time, abs(terms[space[0], 2] / terms[time, 1])))
             shares = [loss @ (early & (own.depths(x) * own.depth < 4 * NEAR * own.size)) / loss.sum() for own in made]
@@ -270,7 +241,7 @@ def _onsets(problem: Problem, scales: Scales, position: dict[int, float], time: 
     soon = start + 0.01 * clock.length * _inward(clock, start)
     near, far = (operators(problem, scales, {time: soon, axis: position[axis] + k * side * away}, 0.0) for k in (1, 2))
     for terms, further in zip(near, far, strict=True):
-        if not all(_order(own, time) == 1 and _order(own, axis) == 2 for own in (terms, further)):
+        if not all(order_in(own, time) == 1 and order_in(own, axis) == 2 for own in (terms, further)):
             continue
         diffusivity = -terms[axis, 2] / terms[time, 1]
         period = math.copysign(clock.length, diffusivity) if clock.periodic else 0.0
@@ -293,7 +264,7 @@ def _corners(problem: Problem, scales: Scales, position: dict[int, float], chang
     if not inward[across] or scales.enrichments:
         return
     for terms in operators(problem, scales, position, 0.02):
-        if (order := _order(terms, along)) == _order(terms, across) >= 2:
+        if (order := order_in(terms, along)) == order_in(terms, across) >= 2:
             ratio = abs(terms[along, order] / terms[across, order]) ** (1 / order)
             size = max(coordinates[along].length / ratio, coordinates[across].length)
             lengths = size * ratio * (inward[along] or 1), size * inward[across]
