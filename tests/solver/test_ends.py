@@ -50,3 +50,14 @@ def test_without_the_power_a_thin_layer_does_not_hide_the_error(monkeypatch):
 def test_nor_does_it_where_the_singular_term_is_not_linear():
     solution = attempt(pinnate.Problem(**RADIUS, equations=["u_rr + u_r/r = u^3/(4*r^3)", *ENDS]), steps=20)
     assert true_error(solution, lambda r: np.sqrt(r)) < 3 * solution.error_estimate["u"]
+
+
+def test_the_field_round_a_thin_wire():
+    problem = pinnate.Problem(
+        unknowns=["u"],
+        domain={"r": [1e-4, 4], "z": [0, 1]},
+        equations=["u_rr + u_r/r + u_zz = 0", "u = sin(pi*z) on r = 1e-4", "u = 0 on z = 0 or z = 1 or r = 4"],
+    )
+    r = np.geomspace(1e-4, 1, 9)
+    found = pinnate.solve(problem, tol=1e-3).evaluate("u", r=r, z=0.5)
+    np.testing.assert_allclose(found, special.k0(np.pi * r) / special.k0(np.pi * 1e-4), atol=1e-3)

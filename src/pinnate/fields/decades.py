@@ -1,4 +1,4 @@
-"""What suits a parameter whose range spans decades: its logarithm, as an input and as the variable of modes."""
+"""What suits a parameter or a radius that spans decades: its logarithm, as an input and as the variable of modes."""
 
 import math
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Logarithm(Feature):
         return [add(scaled(log, 2 / math.log(self.far / self.near)), streams.constant(-1))]
 
     def rates(self, x: np.ndarray) -> dict[int, np.ndarray]:
-        return {}
+        return {self.axis: 2 / (np.abs(x[:, self.axis]) * math.log(self.far / self.near))}
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from pinnate.language import Formula
 from pinnate.language.quadrature import over_nodes
 from pinnate.problem import Equation, Problem
 from pinnate.residuals import Focus, Points, Sample
+from pinnate.solver.ends import logarithms
 from pinnate.solver.materials import across_materials, pooled
 from pinnate.solver.scales import Scales, mean_size, probe, rms
 
@@ -31,6 +32,7 @@ def estimate_scales(problem: Problem, *foci: Mapping[Place, Focus], constants: n
     for own in problem.constants:
         offset[own.index] = own.guess if constants is None else constants[own.index]
     scales = Scales(problem, offset, scale, np.ones(count))
+    scales = replace(scales, features=tuple(logarithms(problem, scales)))  # a flux at a thin wire drives little
     fields = [c for c in range(count) if problem.components[c].axes and not (c in measured and scale[c])]
 
     readers = [(e, _readers(e)) for e in problem.equations if len(e.zones) < 2 or e.stated]

@@ -1,4 +1,4 @@
-"""Faces at which an equation is singular, as one in polar coordinates is at r = 0."""
+"""Faces at which an equation is singular, as one in polar coordinates is at r = 0, or nearly so."""
 
 import itertools
 import math
@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import Polynomial
 
+from pinnate.fields import Logarithm
 from pinnate.networks import Root
 from pinnate.problem import Problem
 from pinnate.residuals import Points, Residuals, Term
@@ -17,6 +18,7 @@ from pinnate.solver.scales import Scales
 
 PROBES = 1e-7, 1e-8  # of the axis
 STEEP = 20  # from one probe to the next, the fall in a residual's scale that a term like 1 / r does not explain
+SLENDER = 30  # the outer radius over the inner one
 MOST_POWER = 2.5  # a higher one is smooth enough
 CLOSE, SENSITIVITY = 1e-3, 0.75  # of the axis; and as 1 - ν for the lowest power r^ν that a sector can have
 
@@ -72,6 +74,18 @@ def roots_at_ends(problem: Problem, scales: Scales) -> Iterator[Root]:
                 if not power.imag and 0 < power.real < MOST_POWER and abs(power.real - round(power.real)) > 1e-3:
                     found[end.axis, end.position, round(power.real, 4)] = Root(*end[:3], power.real)
     yield from found.values()
+
+
+def logarithms(problem: Problem, scales: Scales) -> Iterator[Logarithm]:
+    """For a radius that starts close to zero, as at a well or a wire: the terms keep their ratio over a decade."""
+    for axis, c in enumerate(problem.coordinates):
+        if c.is_space and not c.periodic and 0 < SLENDER * c.low < c.high:
+            radii = c.low, 10 * c.low
+            for pair in zip(*(operators(problem, scales, {axis: r}, 0.0) for r in radii), strict=True):
+                if (order := order_in(pair[0], axis)) >= 2 and order_in(pair[1], axis) == order:
+                    near, far = (_relative(terms, axis, order, r) for terms, r in zip(pair, radii, strict=True))
+                    if math.isclose(near.get((axis, order - 1), math.nan), far.get((axis, order - 1), 0), rel_tol=0.2):
+                        yield Logarithm(axis, c.low, c.high)
 
 
 def residual_at_ends(problem: Problem, scales: Scales, residuals: Residuals, residual: np.ndarray) -> float:

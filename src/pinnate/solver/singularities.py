@@ -11,7 +11,7 @@ from pinnate.geometry import Coordinate
 from pinnate.networks import Block, Corner, Decay, Feature, Front, Onset, Ramp, Rim, Root, Soak, Spot
 from pinnate.problem import Equation, Problem
 from pinnate.solver.blocks import blocks
-from pinnate.solver.ends import roots_at_ends
+from pinnate.solver.ends import logarithms, roots_at_ends
 from pinnate.solver.fronts import suspected_fronts
 from pinnate.solver.frozen import operators, order_in
 from pinnate.solver.landmarks import FEW_BENDS, NARROW, Landmarks, Peak, Switch
@@ -30,6 +30,7 @@ def evident_features(problem: Problem, scales: Scales, landmarks: Landmarks) -> 
     ]
     features = [
         *decades,
+        *logarithms(problem, scales),
         *_layers(problem, scales),
         *roots_at_ends(problem, scales),
         *_spots(problem, landmarks.peaks),
