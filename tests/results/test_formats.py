@@ -52,6 +52,12 @@ def test_every_kind_of_field_in_format_2():
         np.testing.assert_allclose(solution.evaluate(expression, **at), wanted, rtol=1e-10)
 
 
+def test_a_plate_in_format_2_keeps_the_zone_under_its_load():
+    solution = pinnate.load(FORMATS / "2-plate.pinn")
+    wanted = [-1.3844912878411059e-05, -1.9561599120744956e-05]
+    np.testing.assert_allclose(solution.evaluate("u", x=[0.2, 0.8], y=0.3), wanted, rtol=1e-9)
+
+
 def test_format_3():
     """A periodic cell whose seam is an interface."""
     solution = pinnate.load(FORMATS / "3.pinn")

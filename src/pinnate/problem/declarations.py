@@ -70,20 +70,21 @@ def declare(keys: Keys, files: Files, saved: Mapping[str, Any] | None = None) ->
         except ExpressionError:
             raise Source(keys.shape, "`shape`").error("this is empty, or lies outside the ranges of [domain]") from None
     regions = {name: _outline(scope, Source(name, f"[regions.{name}] inside"), domain) for name in keys.regions}
-    partition = _with_cuts(keys, Partition.of(domain, regions), scope, saved == {})
+    partition = _with_cuts(keys, Partition.of(domain, regions), scope, saved)
     for axis in _seams(keys, partition, scope) if saved is None else saved.get("seams", ()):
         partition = partition.halved(axis)
     partition = partition.parted(None if saved is None else saved.get("partings", ()))
     return partition, _in_zones(scope, keys, partition)
 
 
-def _with_cuts(keys: Keys, partition: Partition, plain: Scope, in_one_piece: bool) -> Partition:
+def _with_cuts(keys: Keys, partition: Partition, plain: Scope, saved: Mapping[str, Any] | None) -> Partition:
     """Cut the zones where an equation states a jump, and where a coefficient that is differentiated has one."""
     texts = " ".join([*keys.equations, *(text for text in plain.definitions.values() if isinstance(text, str))])
     called = set(re.findall(r"\b(\w+)\s*\(", texts))
     has_parts = any(re.search(r"\b(in|on)\b.*[<>≤≥]|\bin\b", line) for line in keys.equations)
-    may_jump = not in_one_piece and ("where" in called or has_parts)
-    scope = _in_zones(plain, keys, partition)
+    is_format_2 = saved is not None and "seams" not in saved
+    may_jump = saved != {} and ("where" in called or has_parts)
+    scope, has_fluxes = _in_zones(plain, keys, partition), bool(called & {"diff", "div"})
     for number, line in enumerate(keys.equations if may_jump or called & {"jump", "inside", "outside"} else (), 1):
         while True:
             try:
@@ -96,7 +97,7 @@ def _with_cuts(keys: Keys, partition: Partition, plain: Scope, in_one_piece: boo
         if place and is_sided(*difference.flat):
             partition = partition.cut(place)
             scope = _in_zones(plain, keys, partition)
-        elif may_jump and (parts := _parts(place, difference, bool(called & {"diff", "div"}), partition.domain)):
+        elif may_jump and (parts := _parts(place, difference, has_fluxes, partition.domain, is_format_2)):
             before, partition = partition, partition.switched(parts)
             scope = scope if partition is before else _in_zones(plain, keys, partition)
     return partition
@@ -119,7 +120,7 @@ def _is_volume(place: Node | None) -> bool:
     return place is None or not any(node.op in ("eq", "surface", "boundary") for node in walk([place]))
 
 
-def _parts(place: Node | None, difference: Tensor, has_fluxes: bool, domain: Domain) -> list[Node]:
+def _parts(place: Node | None, difference: Tensor, has_fluxes: bool, domain: Domain, is_format_2: bool) -> list[Node]:
     """For an equation of the interior, of second order or more: the conditions across which it is better in zones.
 
     Where it ends, its flux may differ from the next equation's. And one smooth field is very slow to follow a steady
@@ -129,7 +130,8 @@ def _parts(place: Node | None, difference: Tensor, has_fluxes: bool, domain: Dom
         return []
     is_steady = len(domain.coordinates) <= 3 and all(c.is_space and not c.periodic for c in domain.coordinates)
     switches = [*filter(None, [place]), *(node.args[0] for node in walk(difference.flat) if node.op == "where")]
-    if any(sum(leaf.payload.orders) > 2 for leaf in reads_in(*difference.flat)):  # an input serves a rectangle better
+    # Above second order, an input serves a rectangle better. A solution of format 2 has zones there too.
+    if not is_format_2 and any(sum(leaf.payload.orders) > 2 for leaf in reads_in(*difference.flat)):
         switches = [own for own in switches if own is place or not _is_aligned(own)]
     kept = [
         own
