@@ -35,6 +35,11 @@ class Domain:
     coordinates: tuple[Coordinate, ...]
     shape: Node | None = None
 
+    @property
+    def time(self) -> int | None:
+        """The axis of time, unless there is none or it is periodic."""
+        return next((axis for axis, c in enumerate(self.coordinates) if c.is_time and not c.periodic), None)
+
     @cached_property
     def interior(self) -> Place:
         if self.shape is not None and self._form.is_empty:

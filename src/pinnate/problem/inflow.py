@@ -13,7 +13,7 @@ from pinnate.problem.equations import Equation
 
 
 def check_inflow(domain: Domain, components: Sequence[Component], equations: Sequence[Equation]) -> None:
-    time = next((axis for axis, c in enumerate(domain.coordinates) if c.is_time and not c.periodic), None)
+    time = domain.time
     if (
         time is None
         or domain.shape is not None

@@ -27,7 +27,7 @@ class Dispersion:
     def of(problem: Problem, scales: Scales) -> "Dispersion | None":
         """That of the first equation with such waves, on a box of one material. None if any equation diffuses."""
         coordinates, found = problem.coordinates, None
-        time = next((axis for axis, c in enumerate(coordinates) if c.is_time and not c.periodic), None)
+        time = problem.domain.time
         if time is None or problem.domain.shape or len(problem.partition) > 1:
             return None
         centre = Points(np.array([[c.low + 0.45 * c.length for c in coordinates]]))

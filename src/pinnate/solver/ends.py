@@ -13,7 +13,7 @@ from pinnate.fields import Logarithm
 from pinnate.networks import Root
 from pinnate.problem import Problem
 from pinnate.residuals import Points, Residuals, Term
-from pinnate.solver.frozen import operators, order_in
+from pinnate.solver.frozen import operators, order_in, resting_slopes
 from pinnate.solver.scales import Scales
 
 PROBES = 1e-7, 1e-8  # of the axis
@@ -117,7 +117,6 @@ def _understated(scales: Scales, term: Term, points: Points, axis: int, r: np.nd
     lead = max(formula.reads, key=lambda read: read.orders[axis])
     if lead.orders[axis] != 2 or formula.node.height:
         return 1.0
-    values = [np.full(len(r), scales.resting(read)) for read in formula.reads]
-    slope = formula.linearise(np, formula.coefficients(points.x), values)[1][formula.reads.index(lead)]
+    slope = resting_slopes(formula, scales, points.x)[formula.reads.index(lead)]
     ratio = r**2 / np.abs(slope * scales.scale[lead.component] * term.factor(points))
     return np.where(np.isfinite(ratio), np.maximum(ratio, 1), 1)

@@ -95,8 +95,7 @@ def impulse(problem: Problem, scales: Scales, basis: Sum, residuals: Residuals, 
     Least squares is rid of an oscillation that its basis cannot follow by one short kick. That costs little residual,
     and the basis cannot see the error that it leaves. Dividing the kick by the equation's inertia and damping can.
     """
-    axis = next((axis for axis, c in enumerate(problem.coordinates) if c.is_time and not c.periodic), None)
-    axis = time_axis(problem) if axis is None else axis
+    axis = time_axis(problem) if problem.domain.time is None else problem.domain.time
     if axis is None:
         return 0.0
     time, kicks = problem.coordinates[axis], [0.0]

@@ -20,10 +20,10 @@ def suspected_fronts(
     problem: Problem, scales: Scales, switches: Sequence[Switch], x: np.ndarray, loss: np.ndarray
 ) -> Iterator[tuple[float, Front]]:
     """Those from each corner and switch along which the `loss` at the points `x` gathers, with their share of it."""
-    times = [axis for axis, c in enumerate(problem.coordinates) if c.is_time and not c.periodic]
-    if len(problem.coordinates) != 2 or len(problem.partition) > 1 or not times or problem.domain.shape:
+    time = problem.domain.time
+    if len(problem.coordinates) != 2 or len(problem.partition) > 1 or time is None or problem.domain.shape:
         return
-    time, axis = times[0], 1 - times[0]
+    axis = 1 - time
     if (waves := _waves(problem, scales, axis, time)) is None:
         return
     c, start = problem.coordinates[axis], problem.coordinates[time].low

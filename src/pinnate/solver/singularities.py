@@ -216,7 +216,7 @@ def _rims(problem: Problem, axes: list[int], x: np.ndarray) -> Iterator[Feature]
 
 def _soaks(problem: Problem, scales: Scales, x: np.ndarray, loss: np.ndarray) -> Iterator[tuple[float, Feature]]:
     """For the surfaces of a shape near which the loss gathers at the start of time, with their shares of it."""
-    time = next((axis for axis, c in enumerate(problem.coordinates) if c.is_time and not c.periodic), None)
+    time = problem.domain.time
     space = [axis for axis, c in enumerate(problem.coordinates) if c.is_space and not c.periodic]
     for terms in operators(problem, scales, {}, 0.0) if time is not None and problem.domain.shape else ():
         if time is not None and order_in(terms, time) == 1 and all(order_in(terms, axis) == 2 for axis in space):
@@ -251,9 +251,8 @@ def _onsets(problem: Problem, scales: Scales, position: dict[int, float], time: 
         # A flow that vanishes at a wall leaves a layer that grows as the cube root of the way along it.
         root = 3 if 1.7 < diffusivity / (-further[axis, 2] / further[time, 1]) < 2.3 else 2
         rate = abs(diffusivity) * away ** (root - 2)
-        span = min(
-            abs(duration), c.length**root / rate
-        )  # once diffusion has crossed the domain, the clash is forgotten
+        # Once diffusion has crossed the domain, the clash is forgotten.
+        span = min(abs(duration), c.length**root / rate)
         depth, span = (root**2 * rate * span) ** (1 / root), math.copysign(span, duration)
         yield Onset(time, start, span, axis, position[axis], depth, c.length, side, c.periodic, period, 1 / root)
 
